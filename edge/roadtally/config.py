@@ -1,11 +1,12 @@
 """The configuration file."""
 
+import os
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
+from roadtally.broker import Broker
 from roadtally.device.identity import default_name
 from roadtally.errors import InputError
 from roadtally.lines import DIRECTIONS, Line, check_lines, check_name
@@ -14,40 +15,18 @@ from roadtally.road import Road
 from roadtally.tables import Table, nearest
 
 MOST_BYTES = 256 << 10
-PORTS = {"mqtt": 1883, "mqtts": 8883}
-TOP_KEYS = ("node", "state_dir", "model", "detector")
+SYSTEM_CONFIG = Path("/etc/roadtally/roadtally.toml")
+JOURNAL_MB, LEAST_JOURNAL_MB = 1000, 1
+TOP_KEYS = ("node", "state_dir", "model", "detector", "make_model", "journal_mb")
 SECTIONS = {
     "camera": ("source",),
-    "mqtt": ("url",),
+    "mqtt": ("url", "username", "password", "password_file", "ca_file", "cert_file", "key_file", "home_assistant"),
+    "aim": ("key",),
     "lines": ("name", "from", "to", "directions"),
     "road": ("points", "sides_m", "diagonal_m"),
 }
 HOMES = {key: f"under [{name}]".replace("[lines]", "[[lines]]") for name, keys in SECTIONS.items() for key in keys}
 HOMES |= dict.fromkeys(TOP_KEYS, "at the top, before the first [heading]")
-
-
-@dataclass(frozen=True)
-class Broker:
-    host: str
-    port: int
-    tls: bool = False
-    username: str | None = None
-    password: str | None = field(default=None, repr=False)
-
-    @classmethod
-    def parse(cls, url: str, what: str) -> "Broker":
-        try:
-            parts = urlsplit(url.strip())
-            port = parts.port
-            (parts.hostname or "").encode("idna")
-        except ValueError:
-            raise InputError(f"{what} must look like mqtt://HOST:1883") from None
-        if not parts.hostname or parts.path.strip("/") or parts.query or parts.fragment:
-            raise InputError(f"{what} must look like mqtt://HOST:1883")
-        if parts.scheme not in PORTS:
-            raise InputError(f"{what} cannot start with {parts.scheme!r}; {nearest(parts.scheme, PORTS)}")
-        username, password = (part and unquote(part) for part in (parts.username, parts.password))
-        return cls(parts.hostname, port or PORTS[parts.scheme], parts.scheme == "mqtts", username, password)
 
 
 @dataclass(frozen=True)
@@ -60,6 +39,16 @@ class Config:
     broker: Broker | None = None
     lines: list[Line] = field(default_factory=list)
     road: Road | None = None
+    make_model: Path | None = None
+    journal_mb: float = JOURNAL_MB
+    home_assistant: bool = True
+    aim_key: str | None = field(default=None, repr=False)
+
+    @property
+    def journal_dir(self) -> Path:
+        """A node always keeps a journal, even with no folder to learn in."""
+        home = os.environ.get("STATE_DIRECTORY") or os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+        return self.state_dir or Path(home).expanduser() / "roadtally" / self.node
 
 
 def read_config(path: Path) -> Config:
@@ -83,28 +72,48 @@ def read_config(path: Path) -> Config:
 
 
 def _config(top: Table, folder: Path) -> Config:
-    camera, mqtt, road = (top.table(name, SECTIONS[name]) for name in ("camera", "mqtt", "road"))
+    camera, mqtt, road, aim = (top.table(name, SECTIONS[name]) for name in ("camera", "mqtt", "road", "aim"))
     node = top.get("node", str, None)
     if node is not None:
         check_name(node, "node")
         if set(node) & set("/+#"):
             raise InputError(f"node {node!r} is part of MQTT topics, so it cannot hold /, + or #")
-    state_dir, model = (
-        folder / Path(top.get(key, str)).expanduser() if key in top else None for key in ("state_dir", "model")
-    )
+    if (journal_mb := top.get("journal_mb", float, JOURNAL_MB)) < LEAST_JOURNAL_MB:
+        raise InputError(f"journal_mb must be at least {LEAST_JOURNAL_MB}")
     return Config(
         node=node or default_name(),
-        state_dir=state_dir,
-        model=model,
+        state_dir=_path(top, "state_dir", folder),
+        model=_path(top, "model", folder),
+        make_model=_path(top, "make_model", folder),
+        journal_mb=journal_mb,
+        home_assistant=mqtt.get("home_assistant", bool, True),
+        aim_key=aim.get("key", str, None),
         detector=top.choice("detector", DETECTORS, "network"),
         source=_source(camera.get("source", str), folder) if "camera" in top else None,
-        broker=Broker.parse(mqtt.get("url", str), "mqtt.url") if "mqtt" in top else None,
+        broker=_broker(mqtt, folder) if "mqtt" in top else None,
         lines=check_lines(
             [_line(line, number) for number, line in enumerate(top.tables("lines", SECTIONS["lines"]), 1)]
         ),
         road=Road(road.numbers("points", 4, 2), road.numbers("sides_m", 4), road.get("diagonal_m", float, None))
         if "road" in top
         else None,
+    )
+
+
+def _path(table: Table, key: str, folder: Path) -> Path | None:
+    return folder / Path(table.get(key, str)).expanduser() if key in table else None
+
+
+def _broker(mqtt: Table, folder: Path) -> Broker:
+    broker = Broker.parse(mqtt.get("url", str), "mqtt.url")
+    return replace(
+        broker,
+        username=mqtt.get("username", str, broker.username),
+        password=mqtt.get("password", str, broker.password),
+        password_file=_path(mqtt, "password_file", folder),
+        ca_file=_path(mqtt, "ca_file", folder),
+        cert_file=_path(mqtt, "cert_file", folder),
+        key_file=_path(mqtt, "key_file", folder),
     )
 
 

@@ -36,8 +36,9 @@ def main() -> int:
     count.add_argument("--events", type=Path, metavar="OUT.jsonl", help="write one JSON event for each crossing")
     count.add_argument("--csv", type=Path, metavar="OUT.csv", help="write the same for a spreadsheet")
     count.add_argument("--annotated", type=Path, metavar="OUT.mp4", help="write the video with its tracks and counts")
+    count.add_argument("--make-model", type=Path, metavar="DIR", help="a bundle that names makes and models")
     count.add_argument("--start", metavar="TIME", help="when the video began, as 2027-03-01T08:00+01:00")
-    check.set_defaults(no_learn=True)
+    check.set_defaults(no_learn=True, make_model=None)
     check.add_argument("tally", type=Path, metavar="TALLY.csv")
     check.add_argument("--json", action="store_true", help="print every figure as JSON")
 
@@ -47,6 +48,15 @@ def main() -> int:
         command.add_argument("--config", type=Path, metavar="FILE", required=True)
     record.add_argument("out", type=Path, metavar="OUT.mp4")
     record.add_argument("--minutes", type=float, default=10, help="how long to record (default: 10)")
+
+    selftest = parser.command("selftest", "check the model, the camera, the board, the card, the clock and the broker")
+    aim = parser.command("aim", "serve a page on which to aim the camera and draw the lines")
+    for command in (selftest, aim):
+        command.add_argument("--config", type=Path, metavar="FILE", help="default: /etc/roadtally/roadtally.toml")
+    selftest.add_argument("--json", action="store_true", help="print the results as JSON")
+    aim.add_argument("--listen", metavar="HOST:PORT", default="0.0.0.0:8420", help="default: %(default)s")
+    aim.add_argument("--minutes", type=float, default=15, help="how long it stays open (default: 15)")
+    aim.add_argument("--at-boot", action="store_true", help="open with the configuration's key, if it has one")
 
     learning = parser.command("learning", "show what a node has learned; freeze, resume, reset or roll it back")
     learning.add_argument(

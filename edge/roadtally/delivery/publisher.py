@@ -7,7 +7,7 @@ from typing import Any
 
 import paho.mqtt.client as mqtt
 
-from roadtally.config import Broker
+from roadtally.broker import Broker
 from roadtally.device.identity import hardware_id
 from roadtally.messages import Message, encode, topic
 

@@ -30,6 +30,7 @@ class Passage:
     verdict: Verdict
     speed_kmh: float | None
     crop: np.ndarray
+    make_model: tuple[str, float] | None = None  # its name, and the probability that it is right
 
 
 class Pipeline:

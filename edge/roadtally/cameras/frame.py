@@ -16,6 +16,7 @@ class Frame:
 
     offset_s: float
     fetch: Callable[[], np.ndarray]
+    fetch_detail: Callable[[], np.ndarray] | None = None
 
     @classmethod
     def of(cls, picture: np.ndarray, offset_s: float) -> "Frame":
@@ -25,3 +26,13 @@ class Frame:
     def picture(self) -> np.ndarray:
         """Rows, columns, and blue, green, red."""
         return self.fetch()
+
+    @cached_property
+    def detail(self) -> np.ndarray:
+        """The same view, as sharp as the camera has it. It may be larger than `picture`."""
+        return self.fetch_detail() if self.fetch_detail else self.picture
+
+    @property
+    def fetched(self) -> bool:
+        """Whether `picture` is free by now."""
+        return "picture" in self.__dict__

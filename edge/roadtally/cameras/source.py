@@ -10,7 +10,7 @@ from roadtally.cameras.stream import stream_pictures
 from roadtally.errors import InputError
 
 
-def open_feed(source: str | Path | None) -> Feed:
+def open_feed(source: str | Path | None, detail: bool = False) -> Feed:
     if source is None:
         raise InputError('the configuration has no camera; add [camera] with source = "picamera", or a file or stream')
     if isinstance(source, Path):

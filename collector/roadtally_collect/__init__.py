@@ -1,1 +1,1 @@
-"""The receiving end: a broker and a subscriber."""
+"""The receiving end: it stores what nodes count, asks for what is missing, and reports."""

@@ -3,6 +3,7 @@
 import json
 import os
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 Message = dict[str, Any]
@@ -20,11 +21,20 @@ EVENT_FIELDS = (
     "confidence",
     "model",
     "speed_kmh",
+    "make_model",
+    "make_model_confidence",
 )
+RECORD_KINDS = ("event", "coverage", "clock")
+MOST_ASKED_RECORDS, MOST_ASKED_RANGES = 1000, 100
 
 
 def topic(node: str, kind: str) -> str:
     return f"roadtally/{node}/{kind}"
+
+
+def kind_of(record: Message) -> str:
+    """An event is the one record that does not name its kind."""
+    return record.get("kind", "event")
 
 
 def encode(message: Message) -> str:
@@ -38,3 +48,8 @@ def timestamp(unix_s: float) -> str:
 def new_stream() -> str:
     """Drawn at every start, so that no reflash or restored card can make an id repeat."""
     return os.urandom(8).hex()
+
+
+def coverage_path(events_path: Path) -> Path:
+    """A file of events holds nothing else, so its coverage lies beside it."""
+    return events_path.with_name(f"{events_path.name}.coverage")

@@ -1,0 +1,1 @@
+"""From stored records to figures that carry their coverage."""

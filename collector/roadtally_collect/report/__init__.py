@@ -1,0 +1,1 @@
+"""Figures as a page that prints, and as CSV."""

@@ -1,15 +1,15 @@
 import itertools
+import threading
 import time
-from types import SimpleNamespace
+from contextlib import closing
 
-import cv2
 import numpy as np
 import pytest
 
 from roadtally.cameras import live
 from roadtally.cameras.file import VideoFile
-from roadtally.cameras.picamera import picamera_pictures
 from roadtally.device.status import Meter
+from tests.support import wait_for
 
 PICTURE = np.zeros((48, 64, 3), np.uint8)
 
@@ -28,13 +28,17 @@ def test_a_slow_node_drops_frames_of_a_file_and_its_status_says_so(clip):
     assert reading["coverage"] < 0.6
 
 
-def test_a_slow_node_gets_a_cameras_newest_frame():
-    def pictures():
-        while True:
-            time.sleep(0.005)
-            yield time.monotonic(), lambda: PICTURE
+def moving():
+    """Each picture differs from the last by one pixel."""
+    for number in itertools.count(1):
+        time.sleep(0.005)
+        picture = PICTURE.copy()
+        picture[5, 5] = number % 256
+        yield live.Shot(time.monotonic(), picture.view)
 
-    camera, offsets = live.Camera(pictures), []
+
+def test_a_slow_node_gets_a_cameras_newest_frame():
+    camera, offsets = live.Camera(moving), []
     for frame in itertools.islice(filter(None, camera), 3):
         offsets.append(frame.offset_s)
         time.sleep(0.5)
@@ -55,50 +59,44 @@ def test_a_camera_that_fails_is_opened_again(monkeypatch, caplog):
     assert caplog.text.count("cannot be opened") == 1
 
 
-class FakePicamera2:
-    """Gives two padded YUV420 frames, and is then unplugged."""
+def test_a_repeated_picture_is_not_passed_on_and_its_camera_is_opened_again(monkeypatch, caplog):
+    monkeypatch.setattr(live, "RETRY_S", 0.01)
+    monkeypatch.setattr(live, "FROZEN_S", 0.1)
+    openings = []
 
-    def __init__(self):
-        self.frames, self.unreleased, self.started, self.flushed, self.closed = 0, 0, False, False, False
+    def frozen():
+        while True:
+            time.sleep(0.005)
+            yield live.Shot(time.monotonic(), (PICTURE + 9).copy)
 
-    def create_video_configuration(self, main, lores, controls):
-        assert lores["format"] == "YUV420"
-        assert lores["size"] <= main["size"]
-        return lores
+    def shots():
+        openings.append(True)
+        return frozen() if len(openings) < 4 else moving()
 
-    def configure(self, lores):
-        width, height = lores["size"]
-        red = np.full((height, width + 64, 3), (0, 0, 200), np.uint8)
-        self.array = cv2.cvtColor(red, cv2.COLOR_BGR2YUV_I420)
-
-    def start(self):
-        self.started = True
-
-    def capture_request(self, wait=None):
-        assert self.started
-        assert isinstance(wait, float), "it would wait for ever"
-        if self.frames == 2:
-            raise TimeoutError
-        self.frames, self.unreleased = self.frames + 1, self.unreleased + 1
-        return SimpleNamespace(
-            get_metadata=lambda: {"SensorTimestamp": self.frames * 500_000_000},
-            make_array=lambda name: {"lores": self.array}[name],
-            release=lambda: setattr(self, "unreleased", self.unreleased - 1),
-        )
-
-    def cancel_all_and_flush(self):
-        self.flushed = True
-
-    def close(self):
-        assert self.flushed, "it would hang"
-        self.closed = True
+    with closing(iter(live.Camera(shots))) as frames:
+        corners = [wait_for(lambda: next(frames)).picture[0, 0, 0] for _ in range(3)]
+    assert corners[1:] == [0, 0]
+    assert caplog.text.count("repeats one picture") == 1
 
 
-def test_the_pi_camera_gives_unpadded_pictures_on_the_sensors_clock_and_closes_when_unplugged():
-    camera, frames = FakePicamera2(), []
-    with pytest.raises(OSError, match="stopped"):
-        for time_s, fetch in picamera_pictures(SimpleNamespace(Picamera2=lambda: camera)):
-            frames.append((time_s, fetch()))
-    assert [(time_s, picture.shape) for time_s, picture in frames] == [(0.5, (480, 640, 3)), (1.0, (480, 640, 3))]
-    assert frames[0][1][-1, -1].tolist() == pytest.approx((0, 0, 200), abs=3)
-    assert (camera.closed, camera.unreleased) == (True, 0)
+@pytest.mark.parametrize("hangs", [1, live.MOST_READERS])
+def test_a_call_that_never_returns_is_left_behind_by_a_bounded_number_of_threads(monkeypatch, caplog, hangs):
+    monkeypatch.setattr(live, "STUCK_S", 0.05)
+    monkeypatch.setattr(live, "IDLE_S", 0.02)
+    freed, openings = threading.Event(), []
+
+    def shots():
+        openings.append(True)
+        if len(openings) <= hangs:
+            freed.wait()
+        yield from moving()
+
+    with closing(iter(live.Camera(shots))) as frames:
+        if hangs == live.MOST_READERS:
+            wait_for(lambda: not next(frames) and len(openings) == hangs)
+            assert not any(itertools.islice(frames, 20))
+            assert len(openings) == hangs
+            freed.set()
+        wait_for(lambda: next(frames))
+    freed.set()
+    assert "does not return" in caplog.text

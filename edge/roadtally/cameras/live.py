@@ -3,8 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from typing import Protocol
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,7 +14,9 @@ from roadtally.cameras.file import VideoFile
 from roadtally.cameras.frame import Frame
 
 MOST_LAG_S = 1.0
-RETRY_S = 2.0
+RETRY_S, MOST_RETRY_STEPS = 2.0, 5
+FROZEN_S, STUCK_S, CLOSE_S = 10.0, 20.0, 2.0
+MOST_READERS = 4
 IDLE_S = 0.25
 log = logging.getLogger(__name__)
 
@@ -44,46 +48,91 @@ class Playback:
                 yield frame
 
 
+class Shot(NamedTuple):
+    """`fetch` is called before the next shot is asked for; `fetch_detail` later, if at all, and by another thread."""
+
+    monotonic_s: float
+    fetch: Callable[[], np.ndarray]
+    fetch_detail: Callable[[], np.ndarray] | None = None
+
+
 class Camera:
-    """Reads in a thread of its own, and opens the camera again whenever it fails.
+    """Reads in a thread of its own, and opens the camera again whenever it fails. `shots` opens it."""
 
-    `pictures` opens it, and yields each picture's monotonic time with a function that fetches its pixels.
-    """
-
-    def __init__(self, pictures: Callable[[], Iterator[tuple[float, Callable[[], np.ndarray]]]]) -> None:
+    def __init__(self, shots: Callable[[], Generator[Shot, None, None]]) -> None:
         self.dropped = 0
-        self._pictures = pictures
+        self.complaint = ""  # why there are no frames
+        self._shots = shots
         self._newest: Frame | None = None
+        self._last: Frame | None = None
         self._arrived = threading.Condition()
-        self._stopping = threading.Event()
+        self._readers: list[threading.Thread] = []
 
     def __iter__(self) -> Iterator[Frame | None]:
-        reader = threading.Thread(target=self._read, args=(time.monotonic(),), daemon=True)
-        reader.start()
+        self._started_s = time.monotonic()
+        dismissed = self._start_reader()
         try:
             while True:
                 with self._arrived:
                     self._arrived.wait_for(lambda: self._newest, IDLE_S)
                     frame, self._newest = self._newest, None
+                if not frame and time.monotonic() - self._stirred_s > STUCK_S:
+                    self._complain("a call to it does not return")
+                    self._readers = [reader for reader in self._readers if reader.is_alive()]
+                    if len(self._readers) < MOST_READERS:  # a thread cannot be killed, only left behind
+                        dismissed.set()
+                        dismissed = self._start_reader()
                 yield frame
         finally:
-            self._stopping.set()
-            reader.join(timeout=5)
+            dismissed.set()
+            self._readers[-1].join(CLOSE_S)
 
-    def _read(self, started_s: float) -> None:
-        complaint = ""
-        while not self._stopping.is_set():
+    def _start_reader(self) -> threading.Event:
+        dismissed, self._stirred_s = threading.Event(), time.monotonic()
+        self._readers.append(threading.Thread(target=self._read, args=(dismissed,), daemon=True))
+        self._readers[-1].start()
+        return dismissed
+
+    def _read(self, dismissed: threading.Event) -> None:
+        failures = 0
+        while not dismissed.is_set():
+            self._stirred_s = fresh_s = time.monotonic()
             try:
-                for time_s, fetch in self._pictures():
-                    frame, complaint = Frame.of(fetch(), max(0, time_s - started_s)), ""
-                    with self._arrived:
-                        self.dropped += self._newest is not None
-                        self._newest = frame
-                        self._arrived.notify()
-                    if self._stopping.is_set():
-                        return
-            except (OSError, RuntimeError) as error:
-                if str(error) != complaint:
-                    log.warning("the camera failed (%s); trying again every %g s", error, RETRY_S)
-                complaint = str(error)
-            self._stopping.wait(RETRY_S)
+                with closing(self._shots()) as shots:
+                    for shot in shots:
+                        if dismissed.is_set():
+                            return
+                        self._stirred_s = time.monotonic()
+                        if self._offer(Shot(*shot)):
+                            fresh_s, failures = self._stirred_s, 0
+                        elif self._stirred_s - fresh_s > FROZEN_S:
+                            raise OSError("it repeats one picture")
+            except Exception as error:  # libcamera and OpenCV each have their own
+                if not dismissed.is_set():
+                    self._complain(str(error) or type(error).__name__)
+            failures, self._stirred_s = failures + 1, time.monotonic()
+            dismissed.wait(min(failures, MOST_RETRY_STEPS) * RETRY_S)
+
+    def _offer(self, shot: Shot) -> bool:
+        """Whether it was new."""
+        frame, last = Frame.of(shot.fetch(), max(0, shot.monotonic_s - self._started_s)), self._last
+        if last and (frame.offset_s <= last.offset_s or _same(frame.picture, last.picture)):
+            return False
+        if self.complaint:
+            log.info("the camera gives pictures again, after %.0f s", frame.offset_s - (last.offset_s if last else 0))
+        self._last, self.complaint = frame, ""
+        with self._arrived:
+            self.dropped += self._newest is not None
+            self._newest = replace(frame, fetch_detail=shot.fetch_detail)
+            self._arrived.notify()
+        return True
+
+    def _complain(self, complaint: str) -> None:
+        if complaint != self.complaint:
+            log.warning("the camera failed (%s); trying again", complaint)
+        self.complaint = complaint
+
+
+def _same(picture: np.ndarray, other: np.ndarray) -> bool:
+    """A sensor's noise tells nearly every two pictures apart within a few rows."""
+    return np.array_equal(picture[::32], other[::32]) and np.array_equal(picture, other)

@@ -58,6 +58,12 @@ def main() -> int:
     aim.add_argument("--minutes", type=float, default=15, help="how long it stays open (default: 15)")
     aim.add_argument("--at-boot", action="store_true", help="open with the configuration's key, if it has one")
 
+    export = parser.command("export", "copy a node's journal to a file, for 'roadtally-collect import'")
+    export.add_argument("out", type=Path, metavar="OUT.jsonl")
+    journal = export.add_mutually_exclusive_group()
+    journal.add_argument("--config", type=Path, metavar="FILE", help="default: /etc/roadtally/roadtally.toml")
+    journal.add_argument("--state", type=Path, metavar="DIR", help="the node's state folder")
+
     learning = parser.command("learning", "show what a node has learned; freeze, resume, reset or roll it back")
     learning.add_argument(
         "action", nargs="?", default="show", choices=("show", "freeze", "resume", "reset", "rollback")
@@ -66,6 +72,25 @@ def main() -> int:
     place.add_argument("--state", type=Path, metavar="DIR")
     place.add_argument("--config", type=Path, metavar="FILE")
     learning.add_argument("--to", metavar="STATE", help="the checkpoint to roll back to (default: the newest)")
+
+    watch = parser.command("watch", "find one particular vehicle in recorded video")
+    actions = watch.add_subparsers(dest="action", metavar="ACTION", required=True)
+    add = actions.add_parser("add", help="learn a vehicle from one region of one frame")
+    find = actions.add_parser("find", help="list when it appears, with a contact sheet")
+    listing = actions.add_parser("list", help="show the vehicles that are watched for")
+    remove = actions.add_parser("remove", help="forget a vehicle")
+    for command in (add, find, remove):
+        command.add_argument("name", metavar="NAME")
+    add.add_argument("video", type=Path, metavar="VIDEO")
+    add.add_argument("--at", metavar="SECONDS", required=True, help="when it is near and whole, as 83.5 or 1:23.5")
+    add.add_argument("--box", metavar="X1,Y1,X2,Y2", required=True, help="round it, in fractions or in pixels")
+    add.add_argument("--more", action="store_true", help="add another passage of a vehicle that is already known")
+    add.add_argument("--sheet", type=Path, metavar="OUT.jpg", help="write the pictures that it was learned from")
+    find.add_argument("videos", type=Path, metavar="VIDEO", nargs="+")
+    find.add_argument("--sheet", type=Path, metavar="OUT.jpg", help="the contact sheet (default: NAME-found.jpg)")
+    find.add_argument("--json", action="store_true", help="print the appearances as JSON")
+    for command in (add, find, listing, remove):
+        command.add_argument("--state", type=Path, metavar="DIR", help="default: ~/.local/share/roadtally")
 
     render = parser.command("render", "make a video of a rendered street to try the other commands on")
     render.add_argument("out", type=Path, metavar="OUT.mp4")

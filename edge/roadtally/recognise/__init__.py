@@ -1,0 +1,1 @@
+"""One particular vehicle in recorded video, by RVO-SIFT. docs/watch.md has the formulas and each departure."""

@@ -10,7 +10,7 @@ import os
 import socket
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from roadtally.cameras.frame import Frame
+from roadtally.cameras.live import Feed
 from roadtally.messages import Message, encode
 
 FORMAT = 1
@@ -188,6 +189,17 @@ class Peek:
     def close(self) -> None:
         self._answers.close()
         self._connection.close()
+
+
+def own_glimpses(feed: Feed) -> Generator[Glimpse, None, None]:
+    """The same view of a camera, for when no node is using it. Closing this lets go of the camera."""
+    dropped = 0
+    for frame in feed:
+        if frame:
+            frames, dropped = 1 + feed.dropped - dropped, feed.dropped
+            yield Glimpse(frame, frames, 1)
+        else:
+            yield Glimpse(ticks=1)
 
 
 @contextmanager

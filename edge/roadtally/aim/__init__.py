@@ -1,0 +1,1 @@
+"""`roadtally aim`: a page for a phone, on which to aim the camera and draw the lines."""

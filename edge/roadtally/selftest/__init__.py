@@ -1,0 +1,1 @@
+"""`roadtally selftest`: what an installer must know before walking away."""

@@ -11,8 +11,8 @@ from roadtally.errors import InputError
 
 BACKGROUND = "background"  # a class of this name is never counted
 # Each kind is a module with a class of that name. A node imports only those that its bundle names.
-FEATURES = ("pixels", "embedding", "moments", "edges")
-SCORERS = ("graph", "nested", "constellation", "hierarchy", "boosted")
+FEATURES = ("pixels", "embedding", "moments", "edges", "gradients", "sift", "surf")
+SCORERS = ("graph", "nested", "constellation", "hierarchy", "boosted", "words")
 
 
 def load_features(spec: Spec, files: Files) -> Callable[[Sequence[np.ndarray]], Any]:

@@ -17,6 +17,8 @@ from roadtally.counting.tracks import Track
 from roadtally.counting.watcher import Watcher
 from roadtally.judge import Judge, Learner
 from roadtally.lines import Line
+from roadtally.makes.namer import MakeModel, Namer
+from roadtally.makes.view import Viewer
 from roadtally.model import Model
 from roadtally.road import Road
 
@@ -30,7 +32,7 @@ class Passage:
     verdict: Verdict
     speed_kmh: float | None
     crop: np.ndarray
-    make_model: tuple[str, float] | None = None  # its name, and the probability that it is right
+    make_model: MakeModel | None = None
 
 
 class Pipeline:
@@ -38,10 +40,15 @@ class Pipeline:
     roster: Roster
 
     def __init__(
-        self, model: Model, lines: Sequence[Line], road: Road | None = None, learner: Learner | None = None
+        self,
+        model: Model,
+        lines: Sequence[Line],
+        road: Road | None = None,
+        learner: Learner | None = None,
+        namer: Namer | None = None,
     ) -> None:
         self.model, self.lines, self.road, self.learner = model, lines, road, learner
-        self.judge = Judge(model, learner)
+        self.judge, self.namer, self._viewer = Judge(model, learner), namer, Viewer()
         self._size: tuple[int, ...] = ()
         self._camera: np.ndarray | None = None
         self._track_numbers = itertools.count(1)
@@ -57,10 +64,13 @@ class Pipeline:
             self.watcher = Watcher(self.model.detector, self.lines, frame, self._track_numbers, room)
             self.roster = Roster(self.watcher, self.model.detector.key_frame)
             self._camera = self.road.camera(self.watcher.size) if self.road else None
+            self._viewer = Viewer()
         if self.learner:
             self.learner.look(picture, time_s)
         seen, ended = self.watcher.watch(picture, time_s)
         ended += self.roster.follow(seen, picture)
+        if self.namer:
+            self._keep_views(seen, frame)
         return passages + self._judge(ended, time_s)
 
     def finish(self) -> list[Passage]:
@@ -73,13 +83,20 @@ class Pipeline:
     def end_tracks(self) -> list[Passage]:
         return self._judge(self.watcher.tracker.end_lost(math.inf), math.inf) if self._size else []
 
+    def _keep_views(self, seen: list[Track], frame: Frame) -> None:
+        for track in seen:
+            if track.convincing and (user := self.roster.users.get(track)) and not user.verdict:
+                self._viewer.keep(user.views, track, frame, self.watcher.field)
+
     def _judge(self, ended: list[Track], time_s: float) -> list[Passage]:
         passages = []
         for user, crossing in self.roster.conclude(ended, time_s):
             verdict = user.verdict = user.verdict or self.judge.decide(user)
+            if self.namer and user.views:
+                user.make_model, user.views = self.namer.name_vehicle(verdict.name, user.views), []
             if verdict.name != BACKGROUND:
                 speed = None
                 if self._camera is not None:
                     speed = speed_kmh(self._camera, user.track, crossing.offset_s, verdict.name, self.watcher.field)
-                passages.append(Passage(crossing, user.track.number, verdict, speed, user.crops[0][1]))
+                passages.append(Passage(crossing, user.track.number, verdict, speed, user.crops[0][1], user.make_model))
         return passages

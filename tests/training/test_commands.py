@@ -62,7 +62,7 @@ def test_best_is_the_method_that_validates_best(tmp_path):
         "roadtally-train", "fit", small, "--method", "best", "--out", tmp_path / "model"
     ).stdout.splitlines()[1:]
     validated = {row.split()[0]: float(row.split()[1].rstrip("%")) for row in table}
-    assert len(validated) == 14
+    assert len(validated) == 17
     assert validated[Model.load(tmp_path / "model").classifier.spec["method"]] == max(validated.values())
 
 

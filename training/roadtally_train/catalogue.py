@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from roadtally.bundle import FACTORY, Bundle
 from roadtally.classifier import BACKGROUND
 from roadtally.errors import InputError
+from roadtally.features.surf import check_surf, has_surf
 from roadtally.tables import nearest
+from roadtally_train.methods.bag_of_words import BagOfWords
 from roadtally_train.methods.boosted import Boosted
 from roadtally_train.methods.constellation import Constellation
 from roadtally_train.methods.dfvs import Dfvs
@@ -21,6 +23,10 @@ from roadtally_train.methods.pca_svm import PcaSvm
 PIXELS = Features({"kind": "pixels", "size": [40, 40]})
 EDGES = Features({"kind": "edges", "size": [72, 72]})
 MOMENTS = Features({"kind": "moments"})
+GRADIENTS = Features({"kind": "gradients", "size": [160, 64]})
+SIFT = Features({"kind": "sift", "size": [200, 80]})
+SURF = Features({"kind": "surf", "size": [400, 160]})
+FOR_MAKES = ("fronts", "bag-of-sift", "bag-of-surf")
 
 
 def factory_embedding(part: str) -> Features:
@@ -50,10 +56,19 @@ METHODS: dict[str, Callable[[Sequence[str]], Method]] = {
     "ddag-svm": lambda _: Method(MOMENTS, FuzzySvm("ddag")),
     "one-against-rest-svm": lambda _: Method(MOMENTS, FuzzySvm("one-against-rest")),
     "boosted": _boosted,
+    "fronts": lambda _: Method(GRADIENTS, KernelRidge()),
+    "bag-of-sift": lambda _: Method(SIFT, BagOfWords()),
+    "bag-of-surf": lambda _: Method(SURF, BagOfWords()),
 }
+
+
+def installed_methods() -> list[str]:
+    return [name for name in METHODS if name != "bag-of-surf" or has_surf()]
 
 
 def check_method(name: str, also: Sequence[str] = ()) -> str:
     if name not in (*METHODS, *also):
         raise InputError(f"there is no method {name!r}; {nearest(name, (*METHODS, *also))}")
+    if name == "bag-of-surf":
+        check_surf()
     return name

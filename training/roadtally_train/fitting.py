@@ -12,8 +12,9 @@ from roadtally.errors import InputError
 from roadtally.outputs.text import columns
 from roadtally_export.parity import check_agreement, with_known_answers
 from roadtally_export.writer import Draft
-from roadtally_train.catalogue import METHODS
+from roadtally_train.catalogue import METHODS, installed_methods
 from roadtally_train.datasets import Dataset
+from roadtally_train.makes import score_naming
 from roadtally_train.methods.estimators import Crops, Method
 from roadtally_train.parallel import run_all
 from roadtally_train.validation import Trial, validate
@@ -30,8 +31,9 @@ def fit(method: Method, features: Any, names: np.ndarray) -> tuple[Method, Trial
 
 def choose_best(data: Dataset) -> str:
     """The method that validates best; of equals, the first in the catalogue."""
+    names = installed_methods()
     accuracies = dict(
-        zip(METHODS, run_all("validating", [partial(_validate, name, data) for name in METHODS]), strict=True)
+        zip(names, run_all("validating", [partial(_validate, name, data) for name in names]), strict=True)
     )
     ranking = sorted(accuracies, key=lambda name: -accuracies[name])
     print(columns([["method", "in validation"], *([name, f"{accuracies[name]:.1%}"] for name in ranking)], left=1))
@@ -63,9 +65,12 @@ def evaluate(folder: Path, data: Dataset) -> Spec:
     if "classifier" not in bundle.manifest:
         raise InputError(f"the model {folder} holds no classifier")
     spec = bundle.manifest["classifier"]
-    data.check_known(spec["classes"])
+    known = data.subset(np.flatnonzero(np.isin(data.names, spec["classes"])))
+    if "make_model" not in spec or not known.crops:  # otherwise the rest are strangers, which it should not name
+        data.check_known(spec["classes"])
     with bundle.reading():
-        return summarise(data.names, predict(spec, bundle, data.crops), spec["classes"])
+        figures = summarise(known.names, predict(spec, bundle, known.crops), spec["classes"])
+        return {**figures, "make_model": score_naming(spec, bundle, data)} if "make_model" in spec else figures
 
 
 def summarise(truth: np.ndarray, predicted: np.ndarray, classes: list[str]) -> Spec:

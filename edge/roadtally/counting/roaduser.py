@@ -11,6 +11,7 @@ from roadtally.counting.field import Field
 from roadtally.counting.tracks import Track
 from roadtally.features.crops import cut_crop
 from roadtally.lines import Gate
+from roadtally.makes.view import View
 
 BEST_CROPS = 2
 WAIT_FOR_CROPS_S = 0.6
@@ -35,6 +36,8 @@ class RoadUser:
         self.has_crossed = False
         self.crossings: list[Crossing] = []  # those that are not yet final
         self.verdict: Verdict | None = None
+        self.views: list[View] = []  # only where makes are named, and until it is judged
+        self.make_model: tuple[str, float] | None = None
         self._key_frame, self._ripe_s, self._nearest_px = key_frame, 0.0, math.inf
 
     def follow(self, picture: np.ndarray, field: Field, is_scenery: Callable[[Track], bool]) -> list[Gate]:

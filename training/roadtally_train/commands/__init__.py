@@ -13,6 +13,7 @@ def main() -> int:
     fit.add_argument("--method", default="default", metavar="NAME", help="a method in docs/methods.md, or best")
     fit.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write the bundle")
     fit.add_argument("--base", action="store_true", help="add these images to what the factory model knows")
+    fit.add_argument("--make-model", action="store_true", help="the images are fronts, for count --make-model")
 
     evaluate = parser.command("evaluate", "score a bundle on a folder of images, through the node's code", "train")
     evaluate.add_argument("bundle", type=Path, metavar="DIR")

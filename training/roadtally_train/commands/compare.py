@@ -4,8 +4,9 @@ import json
 from argparse import Namespace
 
 from roadtally.commands.parser import check_writable
+from roadtally.errors import InputError
 from roadtally.outputs.text import columns
-from roadtally_train.catalogue import METHODS, check_method
+from roadtally_train.catalogue import check_method, installed_methods
 from roadtally_train.comparing.page import write_page
 from roadtally_train.comparing.study import run_study
 from roadtally_train.datasets import LEAST_IMAGES, read_dataset
@@ -13,9 +14,11 @@ from roadtally_train.validation import split
 
 
 def run(arguments: Namespace) -> None:
-    names = list(dict.fromkeys(check_method(name) for name in arguments.method or METHODS))
+    names = list(dict.fromkeys(check_method(name) for name in arguments.method or installed_methods()))
     for path in filter(None, (arguments.out, arguments.json)):
         check_writable(path)
+    if arguments.json and arguments.json.resolve() == arguments.out.resolve():
+        raise InputError(f"{arguments.json} is both the page and the figures; give --out and --json a file each")
     data = read_dataset(arguments.dataset)
     data.check_size(LEAST_IMAGES + (arguments.test is None))
     training, test = (data, read_dataset(arguments.test)) if arguments.test else map(data.subset, split(data.names))

@@ -19,3 +19,9 @@ def run(arguments: Namespace) -> None:
     print(columns([["class", "images", "recall"], *rows], left=1))
     low, high = wilson_interval(figures["accuracy"], figures["images"])
     print(f"\nAccuracy: {figures['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%})")
+    if naming := figures.get("make_model"):
+        print(
+            f"As a make and model: {naming['named_rightly']:.1%} named rightly, {naming['named_wrongly']:.1%} wrongly"
+        )
+        if naming["strangers"]:
+            print(f"Of {naming['strangers']} images of other models, {naming['strangers_unnamed']:.1%} get no name")

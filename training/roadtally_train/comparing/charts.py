@@ -92,6 +92,13 @@ def sweep_grid(points: list[Spec]) -> Figure:
     return grid(cells, [[f"{cell:.0%}" for cell in row] for row in cells], rows, columns, (down, across))
 
 
+def dictionary_sweep(points: list[Spec]) -> Figure:
+    series: dict[str, dict[float, float]] = {}
+    for point in points:
+        series.setdefault(f"C = {point['C']:g}", {})[point["words"]] = point["accuracy"]
+    return curves(series, "words in the dictionary, at most", "log")
+
+
 def eigenvehicles(data: Dataset) -> Figure:
     fitted = Dfvs(7).fit(PIXELS.transform(data.crops), data.names)
     images = np.concatenate([fitted.means_[:, None], fitted.eigenvehicles_], axis=1)[:MOST_NAMED_CLASSES]

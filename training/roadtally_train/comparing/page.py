@@ -48,6 +48,7 @@ def write_page(study: Spec, training: Dataset, path: Path) -> None:
         chart = charts.curves({"fuzzy-svm": _along(sweeps["feature sets"], "sift_axes")}, "PCA-SIFT values added")
         parts.append(_figure("Feature sets: shape and texture alone, and with SIFT", chart))
         parts.append(_figure("fuzzy-svm: gamma and C", charts.sweep_grid(sweeps["gamma and C"])))
+    parts += [_figure(title, charts.dictionary_sweep(sweeps[title])) for title in sweeps if "dictionary" in title]
     parts += [
         "<h2>Eigenvehicles</h2>",
         _figure("Each class's mean and first eigenvectors", charts.eigenvehicles(training)),

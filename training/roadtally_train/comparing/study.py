@@ -12,6 +12,7 @@ from roadtally_export.writer import Draft
 from roadtally_train.catalogue import METHODS
 from roadtally_train.datasets import Dataset
 from roadtally_train.fitting import export_classifier, fit, predict, summarise
+from roadtally_train.methods.bag_of_words import BagOfWords, sweep_words
 from roadtally_train.parallel import run_all
 from roadtally_train.validation import sample, take
 
@@ -26,6 +27,8 @@ SWEEPS: dict[str, tuple[str, list[Spec]]] = {
     "divs eigenvectors": ("divs", EIGENVECTORS),
     "feature sets": ("fuzzy-svm", [{"sift_axes": count} for count in (0, 5, 19, 50, 100)]),
     "gamma and C": ("fuzzy-svm", [{"gamma": gamma, "C": penalty} for gamma in GAMMAS for penalty in PENALTIES]),
+    "bag-of-sift dictionary and C": ("bag-of-sift", []),  # these two have a sweep of their own
+    "bag-of-surf dictionary and C": ("bag-of-surf", []),
 }
 
 
@@ -80,6 +83,8 @@ def _measure(name: str, training: Dataset, test: Dataset) -> Spec:
 def _sweep(name: str, settings: list[Spec], training: Dataset, test: Dataset) -> list[Spec]:
     method = METHODS[name](training.classes)
     known, unseen = (method.features.transform(data.crops) for data in (training, test))
+    if isinstance(method.scorer, BagOfWords):
+        return sweep_words(known, training.names, unseen, test.names)
     scorers = (clone(method.scorer).set_params(**each).fit(known, training.names) for each in settings)
     return [
         {**each, "accuracy": scorer.score(unseen, test.names)} for each, scorer in zip(settings, scorers, strict=True)

@@ -1,0 +1,1 @@
+"""The make and model of a vehicle that comes towards the camera."""

@@ -22,7 +22,7 @@ from roadtally.pipeline import Pipeline
 
 Change = Callable[[np.ndarray, int], np.ndarray]  # of a picture, at a second
 ACROSS = Line("line1", (0, 0.6), (1, 0.6))
-BEGIN_S, END_S, LENGTH_S = 16, 36, 50
+BEGIN_S, END_S, LENGTH_S = 16, 32, 44
 
 
 class Clip(NamedTuple):

@@ -58,10 +58,9 @@ def test_frames_keep_the_sensors_clock_at_fifteen_a_second(board):
 
 
 def test_the_large_picture_is_of_the_same_moment_and_is_copied_only_when_asked_for(board):
-    feed = open_feed("picamera", detail=True)
-    with closing(iter(feed)) as frames:
-        frame, dropped = next_frame(frames), feed.dropped
-        wait_for(lambda: feed.dropped > dropped + 6)  # a slow node
+    with closing(iter(open_feed("picamera", detail=True))) as frames:
+        frame, taken = next_frame(frames), len(board.copies)
+        wait_for(lambda: len(board.copies) > taken + 6)  # a slow node
         assert "main" not in board.copies
         assert frame.detail.shape == (960, 1280, 3)
         assert frame.detail[0, 0].tolist() == frame.picture[0, 0].tolist()

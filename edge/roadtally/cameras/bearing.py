@@ -5,7 +5,8 @@ import numpy as np
 
 SHAPE = (18, 32, 2)
 SEARCH_CELLS, SLACK_CELLS = (6, 10), (2, 3)  # down and across; a cell is about 4% by 3% of the picture
-ALIKE, UNLIKE, MOVED_BY, SAME_LAYOUT = 0.4, 0.24, 0.12, 0.65
+# Correlations. Two different streets reach 0.1 or so by chance.
+ALIKE, STEADY, UNLIKE, TRACE, MOVED_BY, SAME_LAYOUT = 0.4, 0.3, 0.24, 0.16, 0.12, 0.45
 SAME_SLOPE, UNCHANGED_SHARE = 0.2, 0.5
 FIRST_LOOKS, RECENT_LOOKS = 100, 30
 
@@ -25,7 +26,8 @@ class Bearing:
     def __init__(self, first: np.ndarray, recent: np.ndarray, looks: int = 1) -> None:
         self.first, self.recent, self.looks = first.copy(), recent.copy(), looks
 
-    def holds(self, now: np.ndarray) -> bool:
+    def holds(self, now: np.ndarray, strict: bool) -> bool:
+        """Unless `strict`, a change of light gets the benefit of the doubt."""
         if _cosine(_pattern(self.recent), _pattern(now)) > ALIKE:
             return True
         near, far = np.max([_match(known, now) for known in (self.recent, self.first)], axis=0)
@@ -34,7 +36,9 @@ class Bearing:
         # On bare asphalt one vehicle is most of the pattern, but it leaves most of the cells as they were.
         if near > UNLIKE or np.mean(np.linalg.norm(now - self.recent, axis=2) < SAME_SLOPE) > UNCHANGED_SHARE:
             return True
-        # Between day and night little of the pattern is left, but the layout is.
+        # Between day and night only a trace of the pattern is left, but it is in its place, and so is the layout.
+        if strict or near < max(far, TRACE):
+            return False
         return max(_cosine(_layout(known), _layout(now)) for known in (self.recent, self.first)) > SAME_LAYOUT
 
     def learn(self, now: np.ndarray) -> None:
@@ -47,7 +51,7 @@ class Bearing:
 
 
 def is_steady(before: np.ndarray, now: np.ndarray) -> bool:
-    return _match(before, now)[0] > ALIKE
+    return _match(before, now)[0] > STEADY
 
 
 def _has_moved(near: float, far: float) -> bool:

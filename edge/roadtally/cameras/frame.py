@@ -17,6 +17,7 @@ class Frame:
     offset_s: float
     fetch: Callable[[], np.ndarray]
     fetch_detail: Callable[[], np.ndarray] | None = None
+    still_s: float = 0.0  # for this long before it the camera worked, but repeated its picture of a still street
 
     @classmethod
     def of(cls, picture: np.ndarray, offset_s: float) -> "Frame":

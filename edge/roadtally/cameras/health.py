@@ -15,10 +15,10 @@ from roadtally.cameras.quality import Glance, cells_near
 from roadtally.cameras.view import ViewFile
 from roadtally.lines import Line
 
-CALM_LOOK_S, LOOK_S, FETCH_AFTER_S = 2.0, 1.0, 0.25
+CALM_LOOK_S, LOOK_S, FETCH_AFTER_S = 2.5, 1.0, 0.25
 PATIENCE_S, LEAST_LOOKS, MOST_DELAY_S = 6.0, 3, 10.0
 SWINGING_S = 30.0
-SETTLED_LOOKS = 300  # ten minutes
+SETTLED_LOOKS = 240  # ten minutes
 NEW_VIEW_S, NEW_VIEW_STIRS, STIR_LEVEL = 30.0, 3, 12
 SAVE_S, SAVE_CHANGE_S = 3600.0, 60.0
 
@@ -67,7 +67,7 @@ class Health:
         glance = Glance(frame.picture)
         faults = {name: fault for name, cells in self._cells.items() if (fault := self._fault(glance, cells))}
         if len(faults) < len(self._cells) and self._is_turned(glance, time_s, learn=not faults):
-            faults = dict.fromkeys(self._cells, "turned")
+            faults = dict.fromkeys(self._cells, "turned") | faults
         self._landmarks.learn(glance, all_seen=not faults and not self._turn)
         if faults or self.lost or self._doubts:
             self._weigh(faults, time_s)
@@ -83,7 +83,7 @@ class Health:
     def _is_turned(self, glance: Glance, time_s: float, learn: bool) -> bool:
         now = slopes(glance.grey)
         self._bearing = bearing = self._bearing or Bearing(now, now)
-        if bearing.holds(now):
+        if bearing.holds(now, strict=bool(self._turn and self._turn.steadiness > 1)):
             self._turn = None
             if learn:
                 bearing.learn(now)

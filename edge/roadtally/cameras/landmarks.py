@@ -4,7 +4,7 @@ import numpy as np
 
 from roadtally.cameras.quality import GRID, Glance
 
-LEAST_LOOKS, MOST_LOOKS, PLAIN_LOOKS = 2, 15, 300
+LEAST_LOOKS, MOST_LOOKS, PLAIN_LOOKS = 2, 12, 240
 HIDDEN_SHARE = 1 / 4
 
 

@@ -16,6 +16,7 @@ from roadtally.cameras.frame import Frame
 MOST_LAG_S = 1.0
 RETRY_S, MOST_RETRY_STEPS = 2.0, 5
 FROZEN_S, STUCK_S, CLOSE_S = 10.0, 20.0, 2.0
+MOST_STEP_S, MOST_STILL_S = 0.75, 5.0
 MOST_READERS = 4
 IDLE_S = 0.25
 log = logging.getLogger(__name__)
@@ -60,22 +61,26 @@ class Camera:
     """Reads in a thread of its own, and opens the camera again whenever it fails. `shots` opens it."""
 
     def __init__(self, shots: Callable[[], Generator[Shot, None, None]]) -> None:
-        self.dropped = 0
+        self.dropped = self._passed_over = 0  # before the frame last given, and since
         self.complaint = ""  # why there are no frames
         self._shots = shots
         self._newest: Frame | None = None
         self._last: Frame | None = None
+        self._repeated_s = 0.0  # until when the last picture was repeated without a break
         self._arrived = threading.Condition()
         self._readers: list[threading.Thread] = []
 
     def __iter__(self) -> Iterator[Frame | None]:
         self._started_s = time.monotonic()
-        dismissed = self._start_reader()
+        dismissed, flowing = self._start_reader(), False
         try:
             while True:
                 with self._arrived:
                     self._arrived.wait_for(lambda: self._newest, IDLE_S)
                     frame, self._newest = self._newest, None
+                    # The burst that ends a camera's silence is not the node's fault.
+                    self.dropped += self._passed_over if flowing else 0
+                    self._passed_over, flowing = 0, bool(frame)
                 if not frame and time.monotonic() - self._stirred_s > STUCK_S:
                     self._complain("a call to it does not return")
                     self._readers = [reader for reader in self._readers if reader.is_alive()]
@@ -116,13 +121,22 @@ class Camera:
     def _offer(self, shot: Shot) -> bool:
         """Whether it was new."""
         frame, last = Frame.of(shot.fetch(), max(0, shot.monotonic_s - self._started_s)), self._last
-        if last and (frame.offset_s <= last.offset_s or _same(frame.picture, last.picture)):
+        if last and frame.offset_s <= last.offset_s:
             return False
+        if last and _same(frame.picture, last.picture):
+            if frame.offset_s - max(last.offset_s, self._repeated_s) < MOST_STEP_S:
+                self._repeated_s = frame.offset_s
+            return False
+        # Video compression turns a still street into one picture until its next key frame. A freeze lasts longer.
+        if last and 0 < self._repeated_s - last.offset_s < MOST_STILL_S and not self.complaint:
+            frame.still_s = self._repeated_s - last.offset_s
         if self.complaint:
             log.info("the camera gives pictures again, after %.0f s", frame.offset_s - (last.offset_s if last else 0))
         self._last, self.complaint = frame, ""
         with self._arrived:
-            self.dropped += self._newest is not None
+            if self._newest:
+                self._passed_over += 1
+                frame.still_s += self._newest.still_s
             self._newest = replace(frame, fetch_detail=shot.fetch_detail)
             self._arrived.notify()
         return True

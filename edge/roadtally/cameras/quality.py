@@ -16,7 +16,8 @@ NEAR_CELLS = 1.1
 BLACK, DIM, BURNT = 12, 30, 245  # grey levels
 # An edge is measured as about half of its step in grey levels. In poor light these are lowered.
 FLAT_EDGE, BLANK_EDGE, FAINT_EDGE, CLEAR_EDGE = 2.5, 5, 9, 25
-MOST_GRAIN = 20
+FLAT_SHAPE, MOST_GRAIN = 1.5, 20
+CRISP_EDGE = 65  # too strong for a blurred picture, which saves measuring the blur
 SOFT = 0.58  # a blur of 1% of the picture's width, at which small vehicles begin to be missed
 NOISY = 1.25  # no lens draws so sharply
 CELL = np.ones((CELL_PX, CELL_PX), np.uint8)
@@ -88,7 +89,7 @@ class Glance:
         level = np.median(self.levels[cells])
         if level < DIM or level >= BURNT:
             return "dark" if level < DIM else "glare"
-        shapes_show = np.percentile(self._shapes.ravel()[cells], 75) > max(FLAT_EDGE, 0.6 * self._grain)
+        shapes_show = np.percentile(self._shapes.ravel()[cells], 75) > max(FLAT_SHAPE, 0.55 * self._grain)
         return "fogged" if shapes_show else "blocked"
 
     @cached_property
@@ -98,7 +99,7 @@ class Glance:
             return True
         if strongest < FAINT_EDGE:  # as bare asphalt is too, but then something at the picture's edge is clear
             return not self.clear.any()
-        return self.sharpness < SOFT
+        return strongest * self._light < CRISP_EDGE and self.sharpness < SOFT
 
     @cached_property
     def _grainy(self) -> bool:

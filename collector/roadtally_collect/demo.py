@@ -1,62 +1,60 @@
-"""`make demo`: a broker, a node and a subscriber on one machine. Takes the video to play."""
+"""`make demo`: a collector, its broker and its dashboard, and a node that plays the video given."""
 
 import json
+import logging
 import subprocess
 import sys
 import tempfile
 import threading
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-import paho.mqtt.client as mqtt
+from roadtally.device.notify import stop_signal
+from roadtally_collect.broker import start_broker
+from roadtally_collect.dashboard.server import serve
+from roadtally_collect.ingest.subscriber import Subscriber
+from roadtally_collect.store.database import open_database
 
-from roadtally.messages import topic
-from roadtally_collect.broker import LOOPBACK, free_port, start_broker
+
+def main(video: Path, folder: Path) -> int:
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    broker, location, stop, ended = start_broker(0), str(folder / "demo.sqlite"), stop_signal(), threading.Event()
+    collector = threading.Thread(target=Subscriber(broker, location).run, args=(ended,))
+    url = serve(location, "127.0.0.1:0", None)
+    collector.start()
+    try:
+        print(f"A node is counting {video}. Watch it at {url}", flush=True)
+        if (status := _count(video, folder, f"mqtt://{broker}")) or stop.is_set():
+            return status
+        with closing(open_database(location)) as database:
+            counts = Counter(dict(database.rows("SELECT class, count(*) FROM events GROUP BY class")))
+        classes = ", ".join(f"{count} {name}" for name, count in counts.most_common())
+        print(f"The collector has stored {counts.total()} road users: {classes}", flush=True)
+        if sys.stdin.isatty():  # a script has nobody to look at it
+            print(f"The dashboard stays at {url} until you press Ctrl-C.", flush=True)
+            stop.wait()
+        return 0
+    finally:
+        ended.set()
+        collector.join()
 
 
-def main(video: Path) -> int:
-    start_broker(port := free_port())
-    counts: Counter[str] = Counter()
-    subscribed, ended = threading.Event(), threading.Event()
-
-    def show(client: mqtt.Client, data: Any, message: mqtt.MQTTMessage) -> None:
-        if message.topic == topic("demo", "event"):
-            event = json.loads(message.payload)
-            counts[event["class"]] += 1
+def _count(video: Path, folder: Path, broker_url: str) -> int:
+    config, source = folder / "demo.toml", json.dumps(str(video.resolve()), ensure_ascii=False)
+    config.write_text(
+        f'node = "demo"\nstate_dir = "state"\n[camera]\nsource = {source}\n[mqtt]\nurl = "{broker_url}"\n', "utf-8"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-m", "roadtally", "run", "--config", config], stdout=subprocess.PIPE
+    ) as node:
+        for count, event in enumerate(map(json.loads, node.stdout or ()), 1):
             print(
-                f"{event['offset_s']:7.1f} s  {event['class']:<11}{event['direction']:<7}{counts.total():4} so far",
-                flush=True,
+                f"{event['offset_s']:7.1f} s  {event['class']:<11}{event['direction']:<7}{count:4} so far", flush=True
             )
-        elif message.topic == topic("demo", "available") and message.payload != b"online":
-            ended.set()
-
-    subscriber = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
-    subscriber.on_message, subscriber.on_subscribe = show, lambda *_: subscribed.set()
-    subscriber.connect(LOOPBACK, port)
-    subscriber.subscribe(topic("demo", "#"), qos=1)
-    subscriber.loop_start()
-    subscribed.wait(10)
-    print(f"A node is counting {video}. This is a subscriber to {topic('demo', 'event')} on port {port}:", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        config, source = Path(folder, "demo.toml"), json.dumps(str(video.resolve()), ensure_ascii=False)
-        config.write_text(
-            f'node = "demo"\n[camera]\nsource = {source}\n[mqtt]\nurl = "mqtt://{LOOPBACK}:{port}"\n', "utf-8"
-        )
-        status = subprocess.call(
-            [sys.executable, "-m", "roadtally", "run", "--config", config], stdout=subprocess.DEVNULL
-        )
-    if status == 0:
-        ended.wait(5)
-        print(
-            f"Received {counts.total()} road users:",
-            ", ".join(f"{count} {name}" for name, count in counts.most_common()),
-        )
-    return status
+    return node.returncode
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main(Path(sys.argv[1])))
-    except KeyboardInterrupt:
-        sys.exit(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(main(Path(sys.argv[1]), Path(scratch)))

@@ -71,17 +71,20 @@ def read_config(path: Path) -> Config:
         raise InputError(f"{path}: {error}") from None
 
 
+def check_node(node: str) -> str:
+    check_name(node, "node")
+    if set(node) & set("/+#"):
+        raise InputError(f"node {node!r} is part of MQTT topics, so it cannot hold /, + or #")
+    return node
+
+
 def _config(top: Table, folder: Path) -> Config:
     camera, mqtt, road, aim = (top.table(name, SECTIONS[name]) for name in ("camera", "mqtt", "road", "aim"))
     node = top.get("node", str, None)
-    if node is not None:
-        check_name(node, "node")
-        if set(node) & set("/+#"):
-            raise InputError(f"node {node!r} is part of MQTT topics, so it cannot hold /, + or #")
     if (journal_mb := top.get("journal_mb", float, JOURNAL_MB)) < LEAST_JOURNAL_MB:
         raise InputError(f"journal_mb must be at least {LEAST_JOURNAL_MB}")
     return Config(
-        node=node or default_name(),
+        node=default_name() if node is None else check_node(node),
         state_dir=_path(top, "state_dir", folder),
         model=_path(top, "model", folder),
         make_model=_path(top, "make_model", folder),

@@ -39,7 +39,11 @@ class Line:
             raise InputError(f"line {self.name!r}: its two points are at the same place; move one across the road")
 
     def __str__(self) -> str:
-        return f"{self.name}=" + ",".join(f"{value:g}" for value in (*self.start, *self.end))
+        return f"{self.name}={self.place}"
+
+    @property
+    def place(self) -> str:
+        return ",".join(f"{value:g}" for value in (*self.start, *self.end))
 
     @classmethod
     def parse(cls, text: str, default_name: str) -> "Line":
@@ -88,6 +92,11 @@ class Gate:
     def depth(self, width: float, height: float) -> float:
         """How far a box of this size reaches across the line."""
         return math.hypot(width * self.normal[0], height * self.normal[1])
+
+    @property
+    def ways(self) -> list[tuple[str, str]]:
+        """The line's name with each of its two directions."""
+        return [(self.line.name, self.direction(way)) for way in (False, True)]
 
     def direction(self, with_normal: bool) -> str:
         seen = DIRECTIONS[2 * (not self.level) + with_normal]

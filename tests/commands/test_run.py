@@ -26,6 +26,7 @@ from tests.support import (
     count_file,
     installed,
     program,
+    refused,
     seen,
     wait_for,
 )
@@ -64,6 +65,11 @@ def test_run_publishes_what_count_counts(clip, tmp_path, mosquitto):
         assert_fits_schema(event, "event")
         assert started < datetime.fromisoformat(event["time"]) < datetime.now(UTC)
     assert {message.qos for message in subscriber.messages} == {1}
+    for kind in ("coverage", "holdings"):
+        assert_fits_schema(subscriber.of(kind)[-1], kind)
+    stretches = subscriber.of("coverage")
+    assert [each["from"] for each in stretches[1:]] == [each["to"] for each in stretches[:-1]]
+    assert stretches[0]["from"] < published[0]["time"] < published[-1]["time"] < stretches[-1]["to"]
 
     latecomer = mosquitto.subscribe()
     (status,) = wait_for(lambda: latecomer.of("available") == ["stopped"] and latecomer.of("status"))
@@ -103,18 +109,38 @@ def test_events_wait_for_a_broker_that_comes_late(clip, tmp_path, mosquitto):
     assert subscriber.of("event") == printed
 
 
-@pytest.mark.parametrize(("password", "status"), [("s3cret%40x", 0), ("s3cret-wrong", 1)])
-def test_a_login_is_used_and_never_logged(clip, tmp_path, mosquitto, password, status):
+@pytest.mark.parametrize(("password", "wrong"), [("s3cret%40x", False), ("s3cret-wrong", True)])
+def test_a_login_is_used_and_never_logged(clip, tmp_path, mosquitto, password, wrong):
     subprocess.run(
         [program("mosquitto_passwd", "mosquitto"), "-c", "-b", tmp_path / "passwords", "elm", "s3cret@x"], check=True
     )
     subscriber = mosquitto.start(f"password_file {tmp_path / 'passwords'}").subscribe(("elm", "s3cret@x"))
     config = configure(tmp_path, clip, mosquitto.url.replace("//", f"//elm:{password}@"))
-    result = call("roadtally", "run", "--config", config, status=status)
+    result = call("roadtally", "run", "--config", config)
     assert "s3cret" not in result.stdout + result.stderr
     assert seen(map(json.loads, result.stdout.splitlines())) == SHORT_TRUTH
-    assert len(subscriber.of("event")) == (0 if status else 3)
-    assert ("Not authorized" in result.stderr) == bool(status)
+    assert len(subscriber.of("event")) == (0 if wrong else 3)
+    assert ("Not authorized" in result.stderr) == ("they are in the journal" in result.stderr) == wrong
+
+
+def test_what_was_counted_without_a_broker_goes_at_the_next_start_and_only_then(clip, tmp_path, mosquitto):
+    earlier = call("roadtally", "run", "--config", configure(tmp_path, clip)).stdout.splitlines()
+    subscriber = mosquitto.start().subscribe()
+    config = configure(tmp_path, f"rtsp://127.0.0.1:{free_port()}/absent", mosquitto.url)
+    for runs in (1, 2):
+        with running(config) as node:
+            wait_for(lambda runs=runs: subscriber.of("available").count("online") == runs and subscriber.of("event"))
+            node.terminate()
+            assert node.wait(30) == 0
+    wait_for(lambda: subscriber.of("available").count("stopped") == 2)
+    assert subscriber.of("event") == list(map(json.loads, earlier))
+    assert len(earlier) == 3
+
+
+def test_a_second_node_is_refused_the_first_ones_journal(tmp_path):
+    with running(config := configure(tmp_path, f"rtsp://127.0.0.1:{free_port()}/absent")) as node:
+        node.stderr.readline()
+        assert "another node is running" in refused("roadtally", "run", "--config", config, status=1)
 
 
 def test_a_cameras_password_is_never_logged(tmp_path):
@@ -126,13 +152,18 @@ def test_a_cameras_password_is_never_logged(tmp_path):
     assert "s3cret" not in said
 
 
-def test_the_demo_shows_a_subscribers_counts(clip):
+def test_the_demo_counts_into_a_collector(clip):
     result = subprocess.run(
-        [sys.executable, "-m", "roadtally_collect.demo", clip], capture_output=True, text=True, timeout=90
+        [sys.executable, "-m", "roadtally_collect.demo", clip],
+        capture_output=True,
+        text=True,
+        timeout=90,
+        stdin=subprocess.DEVNULL,
     )
     assert result.returncode == 0, result.stderr
     assert [row.split()[2] for row in result.stdout.splitlines() if row.endswith("so far")] == ["car", "van", "bicycle"]
-    assert "Received 3 road users" in result.stdout
+    assert "has stored 3 road users" in result.stdout
+    assert "http://127.0.0.1:" in result.stdout
 
 
 def test_a_road_user_is_published_though_the_camera_dies_just_after_it(capsys, monkeypatch):

@@ -16,8 +16,9 @@ def main() -> int:
 
     count = parser.command("count", "count the road users in a video file")
     check = parser.command("check", "compare the count of a video with your own tally of it")
+    count.add_argument("videos", type=Path, nargs="+", metavar="VIDEO", help="one file, or consecutive ones in order")
+    check.add_argument("videos", type=Path, nargs=1, metavar="VIDEO")
     for command in (count, check):
-        command.add_argument("video", type=Path, metavar="VIDEO")
         command.add_argument(
             "--line",
             action="append",
@@ -33,10 +34,16 @@ def main() -> int:
         command.add_argument("--state", type=Path, metavar="DIR", help="use what a node has learned, from this folder")
     count.add_argument("--no-learn", action="store_true", help="use the state without adding to it")
     count.add_argument("--crops", type=Path, metavar="DIR", help="save a picture of each road user, by its class")
-    count.add_argument("--events", type=Path, metavar="OUT.jsonl", help="write one JSON event for each crossing")
+    count.add_argument(
+        "--events",
+        type=Path,
+        metavar="OUT.jsonl",
+        help="write one JSON event for each crossing, and the coverage beside it",
+    )
     count.add_argument("--csv", type=Path, metavar="OUT.csv", help="write the same for a spreadsheet")
     count.add_argument("--annotated", type=Path, metavar="OUT.mp4", help="write the video with its tracks and counts")
     count.add_argument("--make-model", type=Path, metavar="DIR", help="a bundle that names makes and models")
+    count.add_argument("--node", metavar="NAME", help="the name to file the events under, such as the street's")
     count.add_argument("--start", metavar="TIME", help="when the video began, as 2027-03-01T08:00+01:00")
     check.set_defaults(no_learn=True, make_model=None)
     check.add_argument("tally", type=Path, metavar="TALLY.csv")

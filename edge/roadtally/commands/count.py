@@ -1,6 +1,7 @@
 """`roadtally count`."""
 
 import csv
+import sys
 from argparse import Namespace
 from collections import Counter
 from contextlib import ExitStack, closing
@@ -10,21 +11,26 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from roadtally.cameras.health import Health
 from roadtally.commands.footage import Footage
 from roadtally.commands.parser import check_writable
+from roadtally.config import check_node
+from roadtally.coverage import CoverageLog, Stretch
 from roadtally.errors import InputError
 from roadtally.events import Stamper
-from roadtally.messages import EVENT_FIELDS, encode
+from roadtally.messages import EVENT_FIELDS, coverage_path, encode
 from roadtally.outputs.text import as_cell, count_table
 
 
 def run(arguments: Namespace) -> None:
-    _check_outputs([arguments.events, arguments.csv, arguments.annotated], [arguments.video, arguments.config])
+    _check_outputs([arguments.events, arguments.csv, arguments.annotated], [*arguments.videos, arguments.config])
     start_unix_s = parse_start(arguments.start) if arguments.start else None
+    node = None if arguments.node is None else check_node(arguments.node)
     footage = Footage(arguments)
-    video, pipeline, stamper = footage.video, footage.pipeline, Stamper(footage.config.node)
+    video, pipeline, stamper = footage.video, footage.pipeline, Stamper(node or footage.config.node)
+    health, coverage = Health(pipeline.lines), CoverageLog(line.name for line in pipeline.lines)
     if start_unix_s is None:
-        start_unix_s = video.path.stat().st_mtime - video.duration_s  # a recording is last written as it ends
+        start_unix_s = video.paths[-1].stat().st_mtime - video.duration_s  # a recording is last written as it ends
     counts: Counter[tuple[str, str, str]] = Counter()
     with ExitStack() as files:
         events = sheet = annotated = None
@@ -47,10 +53,29 @@ def run(arguments: Namespace) -> None:
                     _save_crop(arguments.crops / event["class"] / f"{event['track']}.png", passage.crop)
                 if sheet:
                     sheet.writerow(as_cell(event.get(name)) for name in EVENT_FIELDS)
-            if annotated and frame:
-                annotated.add(frame, pipeline, passages)
+            if frame:
+                health.look(frame)
+                coverage.frame(frame.offset_s, health.lost, health.since_s)
+                if annotated:
+                    annotated.add(frame, pipeline, passages)
+    stretches = coverage.finish(video.read_s)
+    if arguments.events and arguments.events.is_file():
+        with coverage_path(arguments.events.resolve()).open("w", encoding="utf-8") as file:
+            for stretch in stretches:
+                record = stamper.coverage(stretch, start_unix_s, pipeline) | {"video": video.digest(stretch.from_s)}
+                print(encode(record), file=file)
     print(count_table(counts, footage.ways, pipeline.judge.classes))
+    _say_unseen(stretches)
     footage.check_whole()
+
+
+def _say_unseen(stretches: list[Stretch]) -> None:
+    unseen_s: dict[tuple[str, str], float] = {}
+    for stretch in stretches:
+        for lost in stretch.lost.items():
+            unseen_s[lost] = unseen_s.get(lost, 0) + stretch.to_s - stretch.from_s
+    for (line, reason), seconds in unseen_s.items():
+        print(f"{line} could not be seen for {seconds:.0f} s ({reason})", file=sys.stderr)
 
 
 def _save_crop(path: Path, crop: np.ndarray) -> None:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from roadtally.cameras.file import VideoFile
 from roadtally.cameras.frame import Frame
+from roadtally.cameras.reel import Reel
 from roadtally.config import Config, read_config
 from roadtally.counting.proposal import propose_line
 from roadtally.errors import InputError, JobError
 from roadtally.learning.learner import StreetLearner
 from roadtally.lines import Line, check_lines
+from roadtally.makes.namer import Namer
 from roadtally.model import DETECTORS, Model
 from roadtally.pipeline import Passage, Pipeline
 from roadtally.tables import nearest
@@ -28,13 +30,14 @@ class Footage:
             config,
             lines=lines or config.lines,
             model=arguments.model or config.model,
+            make_model=arguments.make_model or config.make_model,
             detector=arguments.detector or config.detector,
             state_dir=arguments.state,  # never the configuration's: a running node may be learning there
         )
         if arguments.no_learn and arguments.state and not arguments.state.is_dir():
             raise InputError(f"{arguments.state}: no such folder, so there is no state to use")
-        self.video = VideoFile(arguments.video)
-        self.pipeline = build_pipeline(config, arguments.video, learn=not arguments.no_learn)
+        self.video = Reel(arguments.videos)
+        self.pipeline = build_pipeline(config, arguments.videos[0], learn=not arguments.no_learn)
 
     def __iter__(self) -> Iterator[tuple[Frame | None, list[Passage]]]:
         """Each frame with the passages that it made final; then no frame, and the last passages."""
@@ -45,20 +48,16 @@ class Footage:
     @property
     def ways(self) -> list[tuple[str, str]]:
         """Each line's name with each of its two directions."""
-        gates = [line.in_picture(self.video.size) for line in self.pipeline.lines]
-        return [(gate.line.name, gate.direction(way)) for gate in gates for way in (False, True)]
+        return [way for line in self.pipeline.lines for way in line.in_picture(self.video.size).ways]
 
     def check_whole(self) -> None:
-        if self.video.broke_off:
-            raise JobError(
-                f"{self.video.path} breaks off at {self.video.read_s:.1f} s of {self.video.duration_s:.1f} s; "
-                "what came before is counted"
-            )
+        if self.video.breaks:
+            raise JobError(f"{'; '.join(self.video.breaks)}; what came before is counted")
 
 
 def build_pipeline(config: Config, video: Path | None, learn: bool = True) -> Pipeline:
     """With no line in the configuration, one is proposed from the video."""
-    lines = config.lines
+    lines, namer = config.lines, Namer.load(config.make_model) if config.make_model else None
     if not lines:
         if video is None:
             raise InputError("the configuration has no line; add [[lines]] with from = [0.1, 0.6] and to = [0.9, 0.6]")
@@ -70,12 +69,11 @@ def build_pipeline(config: Config, video: Path | None, learn: bool = True) -> Pi
         lines = [line or Line("line1", (0, 0.5), (1, 0.5))]
         print(f"{said}: --line {lines[0]}", file=sys.stderr)
     model = Model.load(config.model, config.detector)
-    return Pipeline(
-        model, lines, config.road, StreetLearner(model, config.state_dir, learn) if config.state_dir else None
-    )
+    learner = StreetLearner(model, config.state_dir, learn) if config.state_dir else None
+    return Pipeline(model, lines, config.road, learner, namer)
 
 
-def _with_progress(video: VideoFile, doing: str) -> Iterator[Frame]:
+def _with_progress(video: VideoFile | Reel, doing: str) -> Iterator[Frame]:
     if not sys.stderr.isatty():
         yield from video
         return

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from roadtally.cameras.frame import Frame
 from roadtally.cameras.source import open_feed
-from roadtally.commands.run import stop_signal
 from roadtally.config import read_config
+from roadtally.device.notify import stop_signal
 from roadtally.errors import InputError, JobError
 from roadtally.messages import timestamp
 from roadtally.outputs.video import write_video

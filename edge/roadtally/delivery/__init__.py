@@ -1,1 +1,1 @@
-"""From events to the broker."""
+"""From records to the journal, and from there to the broker."""

@@ -1,94 +1,58 @@
-"""Events, status and availability, sent to the broker."""
+"""Each record's first journey to the broker: the newest at once, and the backlog at a pace beside them."""
 
-import logging
-import threading
+import json
 import time
-from typing import Any
+from collections import defaultdict, deque
 
 import paho.mqtt.client as mqtt
 
-from roadtally.broker import Broker
-from roadtally.device.identity import hardware_id
-from roadtally.messages import Message, encode, topic
+from roadtally.delivery.journal import Journal, Stream
+from roadtally.messages import kind_of, topic
+from roadtally.ranges import lowest, union, without
 
-MOST_WAITING = 50_000
-log = logging.getLogger(__name__)
+MOST_IN_FLIGHT, MOST_BACKLOG_IN_FLIGHT = 500, 20
+BACKLOG_HZ = 200  # a faster flood would fill a subscriber's queue at the broker, and push live events out of it
 
 
 class Publisher:
-    """Never makes its caller wait. While the broker is away, events queue in memory."""
+    def __init__(self, client: mqtt.Client, journal: Journal) -> None:
+        self._client, self._journal = client, journal
+        self._in_flight: dict[int, tuple[Stream, int]] = {}  # paho itself sends these again after a reconnection
+        self._acknowledged: deque[int] = deque()
+        self._backlog_due_s = 0.0
+        client.max_inflight_messages_set(0)
+        client.on_publish = lambda client, data, mid, reason, properties: self._acknowledged.append(mid)
 
-    def __init__(self, broker: Broker, node: str) -> None:
-        self._node, self._broker = node, f"{broker.host}:{broker.port}"
-        self._lock = threading.Lock()
-        self._sent, self._acknowledged = 0, 0
-        self._status: Message | None = None
-        self._complaint = ""
-        client = self._client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, f"roadtally-{hardware_id()}-{node}")
-        client.will_set(topic(node, "available"), "offline", qos=1, retain=True)
-        client.max_queued_messages_set(MOST_WAITING)
-        client.reconnect_delay_set(1, 30)
-        if broker.username:
-            client.username_pw_set(broker.username, broker.password)
-        if broker.tls:
-            client.tls_set()
-        client.on_connect, client.on_publish = self._on_connect, self._on_publish
-        client.on_connect_fail = lambda *_: self._complain("cannot be reached")
-        client.connect_async(broker.host, broker.port, keepalive=30)
-        client.loop_start()
+    def live(self, seq: int, kind: str, text: str) -> None:
+        """What cannot go now is part of the backlog."""
+        if self._client.is_connected() and len(self._in_flight) < MOST_IN_FLIGHT:
+            self._send(self._journal.current, seq, kind, text)
 
-    @property
-    def backlog(self) -> int:
-        """Messages that the broker has not yet acknowledged."""
-        return max(0, self._sent - self._acknowledged)
+    def step(self) -> None:
+        sent = defaultdict(list)
+        while self._acknowledged:
+            if record := self._in_flight.pop(self._acknowledged.popleft(), None):
+                sent[record[0].name].append((record[1], record[1]))
+        for name in sent.keys() & self._journal.streams.keys():
+            self._journal.mark_sent(self._journal.streams[name], union(sent[name]))
+        room = MOST_BACKLOG_IN_FLIGHT - len(self._in_flight)
+        if room > 0 and self._client.is_connected() and time.monotonic() >= self._backlog_due_s:
+            self._backlog_due_s = time.monotonic() + self._send_backlog(room) / BACKLOG_HZ
 
-    def event(self, event: Message) -> None:
-        self._send("event", encode(event))
+    def _send_backlog(self, most: int) -> int:
+        for stream in (each for each in self._journal.streams.values() if each.unsent):
+            if stream.node != self._journal.current.node:
+                # The topics of its former name are not its own now. A collector asks for these instead.
+                self._journal.mark_sent(stream, stream.unsent)
+            flying = union((seq, seq) for each, seq in self._in_flight.values() if each is stream)
+            if wanted := lowest(without(stream.unsent, flying), most):
+                records = self._journal.read(stream, wanted)
+                self._journal.mark_sent(stream, without(wanted, union((seq, seq) for seq, _ in records)))
+                for seq, text in records:
+                    self._send(stream, seq, kind_of(json.loads(text)), text)
+                return len(records)
+        return 0
 
-    def status(self, status: Message) -> None:
-        self._status = status
-        if self._client.is_connected():
-            self._send("status", encode(status), retain=True)
-
-    def close(self, wait_s: float) -> int:
-        """Deliver what is waiting and say goodbye. Returns how many messages could not be delivered."""
-        deadline_s = time.monotonic() + wait_s
-        self._drain(deadline_s)
-        undelivered = self.backlog
-        if self._client.is_connected():
-            self._send("available", "stopped", retain=True)
-            self._drain(deadline_s + 2)
-        self._client.disconnect()
-        self._client.loop_stop()
-        return undelivered
-
-    def _drain(self, deadline_s: float) -> None:
-        while (self.backlog or not self._client.is_connected()) and time.monotonic() < deadline_s:
-            time.sleep(0.02)
-
-    def _send(self, kind: str, payload: str, retain: bool = False) -> None:
-        with self._lock:
-            self._sent += 1
+    def _send(self, stream: Stream, seq: int, kind: str, text: str) -> None:
         # Offline, paho reports an error and queues the message all the same; a retry would double it.
-        if self._client.publish(topic(self._node, kind), payload, 1, retain).rc == mqtt.MQTT_ERR_QUEUE_SIZE:
-            self._on_publish()
-            self._complain(f"has been away for {MOST_WAITING} messages, and further ones are not kept")
-
-    def _on_connect(self, client: mqtt.Client, data: Any, flags: Any, reason: Any, properties: Any) -> None:
-        if reason.is_failure:
-            self._complain(f"refused the connection: {reason}")
-            return
-        log.info("connected to the broker at %s", self._broker)
-        self._complaint = ""
-        self._send("available", "online", retain=True)
-        if self._status:
-            self.status(self._status)
-
-    def _on_publish(self, *_: Any) -> None:
-        with self._lock:
-            self._acknowledged += 1
-
-    def _complain(self, complaint: str) -> None:
-        if complaint != self._complaint:
-            log.warning("the broker at %s %s; counting goes on", self._broker, complaint)
-        self._complaint = complaint
+        self._in_flight[self._client.publish(topic(stream.node, kind), text, qos=1).mid] = (stream, seq)

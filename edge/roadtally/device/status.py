@@ -1,8 +1,8 @@
 """How well the node has been seeing, since its last report."""
 
+from roadtally.coverage import LONGEST_GAP_S
 from roadtally.messages import Message
 
-LONGEST_GAP_S = 0.75  # a road user could pass unseen in a longer one
 BEHIND_SHARE = 0.1
 
 
@@ -11,9 +11,10 @@ class Meter:
         self._since_s, self._frames, self._dropped, self._covered_s = now_s, 0, 0, 0.0
         self._offset_s: float | None = None
 
-    def frame(self, offset_s: float) -> None:
+    def frame(self, offset_s: float, seen_share: float = 1.0) -> None:
+        """`seen_share` of the lines could be seen in it."""
         if self._offset_s is not None and offset_s - self._offset_s <= LONGEST_GAP_S:
-            self._covered_s += offset_s - self._offset_s
+            self._covered_s += seen_share * (offset_s - self._offset_s)
         self._frames, self._offset_s = self._frames + 1, offset_s
 
     def read(self, now_s: float, dropped_so_far: int) -> Message:

@@ -52,6 +52,7 @@ CREATE TABLE corrections (
     last BIGINT NOT NULL,
     by_ms BIGINT NOT NULL,
     synced INTEGER NOT NULL,
+    shift_ms BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (stream, seq)
 ) WITHOUT ROWID;
 CREATE INDEX corrections_by_target ON corrections (target);

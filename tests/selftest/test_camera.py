@@ -47,7 +47,7 @@ def test_with_no_node_it_opens_the_camera_and_lets_it_go(tmp_path, monkeypatch):
     monkeypatch.setattr(camera, "open_feed", lambda source: Camera(pictures))
     found = check(tmp_path)
     assert (failures(found), found["rate"]["measured"], closed) == ([], "12.0 frames a second", [True])
-    assert "systemctl start" in found["service"]["advice"]
+    assert "systemctl restart" in found["service"]["advice"]
 
 
 @pytest.mark.parametrize(

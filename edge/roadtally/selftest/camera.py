@@ -19,6 +19,7 @@ from roadtally.selftest.results import FAIL, PASS, WARN, Result
 PATIENCE_S = 11.0
 PICTURES, PICTURE_EVERY_S = 3, 1.0  # none is taken in the first second, while the exposure settles
 AMPLE_FPS, LEAST_FPS = 9.5, 4.0
+START = "restart the board, or run: sudo systemctl restart roadtally"
 SEE_LOG = "see why with: journalctl -u roadtally"
 
 
@@ -62,11 +63,11 @@ def _service(folder: Path) -> tuple[Result, Peek | None]:
     except PermissionError as error:
         return Result.of_error("service", error, "run the self-test with sudo"), node
     except TimeoutError:
-        return Result("service", FAIL, "the node is stuck", "run: sudo systemctl restart roadtally"), node
+        return Result("service", FAIL, "the node is stuck", START), node
     except OSError:
         if node:
             node.close()
-    return Result("service", WARN, "no node is running", "before you leave, run: sudo systemctl start roadtally"), None
+    return Result("service", WARN, "no node is running", START), None
 
 
 def _glimpses(source: str | Path, node: Peek | None) -> Generator[Glimpse, None, None]:

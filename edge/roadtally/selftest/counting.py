@@ -33,7 +33,7 @@ REINSTALL = "install roadtally again, or flash a new card"
 
 
 def check(config: Config) -> Iterator[Result]:
-    bundles = []
+    frames, bundles = list(STREET.frames(FPS)), []  # first, so that the renderer's memory is free for the model
     try:
         for folder in dict.fromkeys(filter(None, (FACTORY, config.model, config.make_model))):
             bundles.append(Bundle(folder))
@@ -46,7 +46,6 @@ def check(config: Config) -> Iterator[Result]:
     yield Result("checksums", PASS, f"{sum(len(each.contents) for each in bundles)} files of model {model.version}")
     yield _known_answers(bundles)
     del bundles
-    frames = list(STREET.frames(FPS))
     # A user's own model has its own classes, and has never seen a rendered street.
     yield _scene(Model.load() if config.model or config.detector != "network" else model, frames)
     yield _speed(

@@ -1,0 +1,82 @@
+"""Where the traffic goes in the whole picture, so that any line can be judged as soon as it is drawn."""
+
+import itertools
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from roadtally.cameras.frame import Frame
+from roadtally.counting.detections import Detector
+from roadtally.counting.proposal import ENOUGH_TRACKS, LEAST_TRAVEL, PLACES, _merit
+from roadtally.counting.tracks import Track
+from roadtally.counting.watcher import Watcher
+from roadtally.lines import Line
+
+STEP = 0.25  # between the points of a path, in the road user's own size
+MOST_POINTS = 200
+VEHICLES = ("car", "van", "bus", "truck")
+THUMBNAIL, MOVED_PX, LEAST_MATCH = (128, 96), 3, 0.1
+COMPARE_EVERY_S, MOVED_FOR = 0.7, 3  # a lorry can fill the picture for a moment
+
+
+@dataclass(frozen=True)
+class Journey:
+    path: np.ndarray  # rows of centre and sides, in pixels
+    is_vehicle: bool
+
+
+class Survey:
+    """It rests once it has seen enough, and starts again when the camera is moved."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.journeys: tuple[Journey, ...] = ()
+        self.size = (0, 0)
+        self._detector = detector
+        self._paths: dict[Track, deque[tuple[float, float, float, float]]] = {}
+
+    def see(self, frame: Frame) -> None:
+        picture, time_s = frame.picture, frame.offset_s
+        if picture.shape[1::-1] != self.size or self._has_moved(frame):
+            self._watcher = Watcher(self._detector, [], frame, itertools.count())
+            self.journeys, self.size, self._paths = (), self._watcher.size, {}
+            self._view, self._compared_s, self._mismatches = _thumbnail(picture), time_s, 0
+        if len(self.journeys) >= ENOUGH_TRACKS or not self._watcher.is_due(time_s):
+            return
+        ended = self._watcher.tracker.end_lost(time_s - 1)  # after a break in the frames
+        seen, lost = self._watcher.watch(picture, time_s)
+        for track in seen:
+            path = self._paths.setdefault(track, deque(maxlen=MOST_POINTS))
+            if not path or np.hypot(track.x - path[-1][0], track.y - path[-1][1]) > STEP * track.size:
+                path.append((track.x, track.y, track.width, track.height))
+        for track in ended + lost:
+            path = self._paths.pop(track)
+            if track.convincing and track.travel > LEAST_TRAVEL and len(path) > 1:
+                is_vehicle = self._detector.classes[track.votes.argmax()] in VEHICLES
+                self.journeys += (Journey(np.array(path), is_vehicle),)
+
+    def proposal(self, name: str) -> Line | None:
+        """By the same measure as `count` uses for a file."""
+        if not (journeys := self.journeys):
+            return None
+        ends = np.array([journey.path[[0, -1]] for journey in journeys]).transpose(1, 0, 2)
+        first, last = np.dstack([ends[..., :2], np.sqrt(ends[..., 2] * ends[..., 3])])
+        level, place = max(
+            itertools.product((0, 1), PLACES.round(3).tolist()),
+            key=lambda choice: _merit(first, last, choice[0], choice[1], self.size[choice[0]]),
+        )
+        return Line(name, (0, place), (1, place)) if level else Line(name, (place, 0), (place, 1))
+
+    def _has_moved(self, frame: Frame) -> bool:
+        if frame.offset_s - self._compared_s >= COMPARE_EVERY_S:
+            view = _thumbnail(frame.picture)
+            shift, match = cv2.phaseCorrelate(self._view, view)
+            moved = np.hypot(*shift) > MOVED_PX or match < LEAST_MATCH
+            self._compared_s, self._mismatches = frame.offset_s, (self._mismatches + 1) * moved
+        return self._mismatches >= MOVED_FOR
+
+
+def _thumbnail(picture: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2GRAY)
+    return (grey - np.float32(grey.mean())) * cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F)

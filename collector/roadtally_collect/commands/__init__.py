@@ -2,7 +2,7 @@
 
 import logging
 import os
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,54 @@ def main() -> int:
 
     export = command("export", "write every stored event to a file, and the coverage beside it")
     export.add_argument("--events", type=Path, metavar="OUT.jsonl", required=True)
+    _report_options(command("report", "write a page that prints, or a spreadsheet, from the database or from files"))
+    _site_options(command("site", "name sites, and say which node counted where"))
     return parser.dispatch(__name__)
+
+
+def _report_options(report: ArgumentParser) -> None:
+    option, days = report.add_argument, "FIRST..LAST"
+    report.set_defaults(usual_db=report.get_default("db"))
+    option("files", type=Path, nargs="*", metavar="FILE", help="events of 'roadtally count', in place of a database")
+    option("--out", type=Path, metavar="REPORT.html", help="write the page")
+    option("--csv", type=Path, metavar="COUNTS.csv", help="write the bins")
+    option("--bin", choices=("15min", "hour", "day"), default="15min", help="their length (default: 15min)")
+    option("--semicolons", action="store_true", help="for spreadsheets that write decimals with a comma")
+    option("--site", metavar="NAME", help="(default: every site)")
+    option("--from", dest="first", metavar="DATE", help="the first day, as 2027-03-01 (default: up to a year back)")
+    option("--to", dest="last", metavar="DATE", help="the last day (default: that of the newest record)")
+    option("--leave-out", action="append", default=[], metavar="DAYS", help=f"dates or {days}, joined by commas")
+    option("--before", metavar=days, help="compare this period...")
+    option("--after", metavar=days, help="...with this one")
+    option("--line", dest="lines", action="append", default=[], metavar="NAME", help="only this line; repeatable")
+    option("--class", dest="classes", action="append", default=[], metavar="NAME", help="only this class, or motor")
+    option("--zone", metavar="ZONE", help="such as Europe/London (default: the site's, or else this computer's)")
+    option("--title", metavar="TEXT", help="the heading (default: the site's name)")
+
+
+def _site_options(site: ArgumentParser) -> None:
+    actions = site.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    def action(name: str, summary: str, /, **positions: str) -> ArgumentParser:
+        each = actions.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        each.add_argument("--db", metavar="PATH_OR_URL", default=SUPPRESS, help="as for the other commands")
+        for position, metavar in positions.items():
+            each.add_argument(position, metavar=metavar)
+        return each
+
+    action("list", "show the sites and the assignments")
+    settings = action("set", "give a site its time zone or its place", name="SITE")
+    settings.add_argument("--at", metavar="LAT,LON", help="in degrees; in the south, write --at=-33.9,151.2")
+    assign = action("assign", "make a node, or one of its lines, count for a site", name="SITE", node="NODE")
+    assign.add_argument("--line", metavar="NAME", help="(default: all of the node's)")
+    assign.add_argument("--as", dest="alias", metavar="NAME", help="that line's name at the site")
+    assign.add_argument("--from", dest="first", metavar="TIME", help="as 2027-03-01T14:15 (default: always)")
+    assign.add_argument("--until", metavar="TIME", help="(default: until another assignment begins)")
+    for each in (settings, assign):
+        each.add_argument("--zone", metavar="ZONE", help="such as Europe/London (default: this computer's)")
+    swap = action("swap", "let a new node carry on an old one's sites", old="OLD", new="NEW")
+    swap.add_argument("--at", metavar="TIME", required=True, help="as 2027-03-01T14:15, in the site's time")
+    action("unassign", "take back an assignment").add_argument("number", type=int, metavar="NUMBER")
 
 
 def _setting(

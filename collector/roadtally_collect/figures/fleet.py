@@ -14,20 +14,18 @@ STATES = ("offline", "silent", "stopped", "online", "imported")
 ALARMS = ("twin", "blind", "behind", "hot", "clock", "card", "missing")
 
 
-def fleet(database: Database, now_ms: int) -> dict[str, Any]:
+def fleet(database: Database, now_ms: int, only: list[str] | None = None) -> dict[str, Any]:
     """Nodes that need a visit come first."""
     query = "SELECT node, sum(last - first + 1) FROM gaps WHERE gone = 0 AND noticed_ms < ? GROUP BY node"
     missing = dict(database.rows(query, now_ms - GAP_GRACE_MS))
-    nodes = []
+    nodes, among = [], "" if only is None else f" WHERE node IN ({', '.join('?' * len(only)) or 'NULL'})"
     for node, available, text, heard_ms, twin_ms, recent, last_ms in database.rows(
         "SELECT node, available, status, heard_ms, twin_ms,"
         " (SELECT count(*) FROM events WHERE events.node = nodes.node AND time_ms > ? AND time_ms <= ?),"
-        " (SELECT max(time_ms) FROM events WHERE events.node = nodes.node) FROM nodes",
-        *(now_ms - QUARTER_MS, now_ms + 60_000),
+        " (SELECT max(time_ms) FROM events WHERE events.node = nodes.node) FROM nodes" + among,
+        *(now_ms - QUARTER_MS, now_ms + 60_000, *(only or ())),
     ):
-        status, state = orjson.loads(text) if text else {}, available or ("online" if text else "imported")
-        if state == "online" and heard_ms and now_ms - heard_ms > SILENT_MS:
-            state = "silent"
+        status, state = orjson.loads(text) if text else {}, _state(available, heard_ms, now_ms)
         alarms = _alarms(status) if state == "online" else {}
         if twin_ms and now_ms - twin_ms < TWIN_MS:
             alarms["twin"] = "two running nodes use this name; rename one"
@@ -48,6 +46,16 @@ def fleet(database: Database, now_ms: int) -> dict[str, Any]:
         "newest_set_aside": [dict(zip(("time_ms", "topic", "reason"), row, strict=True)) for row in newest],
         "nodes": nodes,
     }
+
+
+def is_counting(database: Database, nodes: list[str], now_ms: int) -> bool:
+    rows = database.many("SELECT available, heard_ms FROM nodes WHERE node IN ...", [(node,) for node in nodes])
+    return any(_state(available, heard_ms, now_ms) == "online" for available, heard_ms in rows)
+
+
+def _state(available: str | None, heard_ms: int | None, now_ms: int) -> str:
+    state = available or ("online" if heard_ms else "imported")
+    return "silent" if state == "online" and heard_ms and now_ms - heard_ms > SILENT_MS else state
 
 
 def _alarms(status: dict[str, Any]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from roadtally_collect.figures.hours import Label, sum_hour
 from roadtally_collect.store.database import Database
 from roadtally_collect.store.settle import settle
 
-TURN_S, MOST_HOURS = 0.05, 256
+TURN_S = 0.05
 ALL_HOURS = (-(2**40), 2**40)
 
 
@@ -20,17 +20,18 @@ def sum_everything(database: Database) -> None:
         sum_node(database, node)
 
 
-def sum_node(database: Database, node: str, hours: tuple[int, int] = ALL_HOURS, deadline_s: float = math.inf) -> None:
-    """Newest first, until `time.monotonic()` passes the deadline. It takes one turn even then."""
-    query = "SELECT hour FROM touched WHERE node = ? AND hour BETWEEN ? AND ? ORDER BY hour DESC"
-    first, last = hours
-    while last >= first and (
-        due := [hour for (hour,) in database.rows(f"{query} LIMIT {MOST_HOURS}", node, first, last)]
-    ):
+def sum_node(
+    database: Database, node: str, hours: tuple[int, int] = ALL_HOURS, deadline_s: float = math.inf
+) -> list[int]:
+    """Newest first, for one turn at least. Returns the hours left when `time.monotonic()` passed the deadline."""
+    query = "SELECT hour FROM touched WHERE node = ? AND hour BETWEEN ? AND ? ORDER BY hour"
+    due = [hour for (hour,) in database.rows(query, node, *hours)]
+    while due:
         with database.transaction(alone=True):
-            last = _take_turn(database, node, due) - 1
+            _take_turn(database, node, due)
         if time.monotonic() > deadline_s:
-            return
+            break
+    return due
 
 
 def node_labels(database: Database, node: str) -> dict[int, Label]:
@@ -38,15 +39,16 @@ def node_labels(database: Database, node: str) -> dict[int, Label]:
     return {number: tuple(orjson.loads(body)) for number, body in rows}
 
 
-def _take_turn(database: Database, node: str, due: list[int]) -> int:
-    """Returns the last hour that it came to."""
+def _take_turn(database: Database, node: str, due: list[int]) -> None:
+    """Takes hours from the end of `due`."""
     until_s, summed = time.monotonic() + TURN_S, {}
-    for reached in due:
-        database.rows("DELETE FROM touched WHERE node = ? AND hour = ?", node, reached)
-        summed[reached] = sum_hour(database, node, reached)
+    while due:
+        hour = due.pop()
+        database.rows("DELETE FROM touched WHERE node = ? AND hour = ?", node, hour)
+        summed[hour] = sum_hour(database, node, hour)
         if time.monotonic() > until_s:
             break
-    for hour in {other for each in summed.values() for other in each.neighbours} - {*summed, *due}:
+    for hour in {other for each in summed.values() for other in each.neighbours} - {*summed, *due[-1:]}:
         summed[hour] = sum_hour(database, node, hour)
 
     ids = {label: number for number, label in node_labels(database, node).items()}
@@ -57,4 +59,3 @@ def _take_turn(database: Database, node: str, due: list[int]) -> int:
         database.rows("DELETE FROM hours WHERE node = ? AND hour = ?", node, hour)
     rows = [(node, hour, *each.packed(ids)) for hour, each in sorted(summed.items()) if each.cells or each.spans]
     database.many("INSERT INTO hours VALUES ...", rows)
-    return reached

@@ -5,9 +5,10 @@ MORE_SETS ?= $(wildcard data/*)
 MODEL_OUT ?= edge/roadtally/factory
 EFFORT ?= 1
 BIN := .venv/bin
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 export SHARED
 
-.PHONY: demo test lint bench model clean
+.PHONY: image image-test demo test lint bench model clean
 
 demo: .venv/has-collect $(if $(VIDEO),,build/street.mp4)
 	@$(BIN)/python -m roadtally_collect.demo "$${VIDEO:-build/street.mp4}"
@@ -28,6 +29,15 @@ bench: .venv/has-dev
 model: .venv/has-detector
 	$(BIN)/roadtally-train model $(wildcard $(SHARED)/stills/*) $(MORE_SETS) --crops $(SHARED)/crops/types/train \
 		--work build/model --effort $(EFFORT) --out $(MODEL_OUT)
+
+image: | $(BIN)/python
+	$(AS_ROOT) env PYTHON=$(BIN)/python systemd/card/make-image "$$BASE" build/roadtally.img
+
+# The board gets a network of its own, with nothing on it but the tests.
+image-test: .venv/has-dev
+	$(AS_ROOT) tests/card/stand-in-base build/card
+	$(AS_ROOT) env PYTHON=$(BIN)/python systemd/card/make-image build/card/base.img.xz build/card/roadtally.img
+	$(AS_ROOT) unshare --net sh -c 'ip link set lo up && $(BIN)/pytest -x -v -s tests/card/on_qemu.py'
 
 clean:
 	rm -rf .venv build

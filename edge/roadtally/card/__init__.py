@@ -1,0 +1,1 @@
+"""The node as a system: the settings on its boot partition, and its upgrades."""

@@ -1,0 +1,198 @@
+"""`make image-test`: two boots of the image on an emulated Pi 3B. The tests are one story, and run in order."""
+
+import json
+import re
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from benchmarks.scenes import ROOT
+from tests.broker import Mosquitto
+from tests.card.board import HOST, Board, run
+from tests.support import LINE_OPTION, call, count_file, program
+
+IMAGE = ROOT / "build/card/roadtally.img"
+CONFIG = "/etc/roadtally/roadtally.toml"
+PASSWORD, AIM_KEY, WIFI_NAME, WIFI_PASSWORD = "s3cret #word", "purple tractor window", "Café; Sam’s", r" back\slash; 9"
+FIELDS = ("line", "direction", "class", "track")
+# The second simulated radio, in a network of its own.
+PHONE = """
+ip netns add phone
+iw phy "$(cat /sys/class/net/wlan1/phy80211/name)" set netns name phone
+"""
+VISIT = f"""
+import json, urllib.request
+def post(path, body, session=""):
+    headers = {{"Content-Type": "application/json", "X-Session": session}}
+    return json.load(urllib.request.urlopen(urllib.request.Request(
+        "http://10.42.0.1:8420/" + path, body and json.dumps(body).encode(), headers)))
+session = post("enter", {{"secret": "{AIM_KEY}"}})["session"]
+plan = post("plan", None, session)["plan"]
+plan["lines"][0]["name"] = "aimed"
+post("clock", {{"unix_s": 1900000000}}, session)
+post("save", plan, session)
+"""
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("qemu")
+    call("roadtally", "render", folder / "clip.mp4", "--seconds=12")
+    run(program("mosquitto_passwd", "mosquitto"), "-cb", folder / "passwords", "elm", PASSWORD)
+    board = Board(IMAGE, folder)
+    with closing(Mosquitto(folder)) as broker:
+        broker.start(f"password_file {folder}/passwords")
+        yield SimpleNamespace(
+            board=board,
+            broker=broker,
+            heard=broker.subscribe(("elm", PASSWORD)),
+            on_x86=count_file(folder / "clip.mp4", folder, LINE_OPTION, "--state", folder / "state"),
+        )
+    board.cut_power()
+
+
+def edit(board, *changes):
+    """As a user would, in the file that the card came with."""
+    text = board.read("roadtally.toml").decode()
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new, 1)
+    board.write("roadtally.toml", text.encode())
+
+
+def in_image(request):
+    return run(program("debugfs", "e2fsprogs"), "-R", request, f"{IMAGE}?offset={136 << 20}").decode()
+
+
+def test_the_image_has_no_password_key_or_identity():
+    assert {row.split(":")[1] for row in in_image("cat /etc/shadow").splitlines()} == {"*"}
+    assert "sshd_config" in (ssh := in_image("ls /etc/ssh"))
+    assert "key" not in ssh
+    assert in_image("cat /etc/machine-id") == "uninitialized\n"
+
+
+def test_it_counts_at_first_boot_with_no_network_and_publishes_later(story):
+    board = story.board
+    board.write("clip.mp4", (board.folder / "clip.mp4").read_bytes())
+    edit(
+        board,
+        ('# node = "mill-lane"', "node = “elm”"),
+        ('"picamera"', '"clip.mp4"'),
+        ('# url = "mqtt://192.168.1.10:1883"', f'url = "mqtt://{HOST}:{story.broker.port}"\r\npassword = “{PASSWORD}”'),
+        ('# key = "ssh-ed25519 AAAA..."', f'key = "{board.key.with_suffix(".pub").read_text().strip()}"'),
+    )
+    board.power_on()
+    board.wait_for_console("roadtally.service: Deactivated successfully")
+    assert story.heard.messages == []
+    board.plug_in()
+    board.ssh("systemctl start roadtally")
+    board.wait(lambda: len(story.heard.of("event")) >= len(story.on_x86) + 2)
+    board.cut_power()
+    story.before_cut = {event["id"]: event for event in story.heard.of("event")}
+    assert len(story.on_x86) < len(story.before_cut) < 2 * len(story.on_x86)
+
+
+def test_its_crossings_on_arm64_match_those_on_x86(story):
+    on_arm = list(story.before_cut.values())[: len(story.on_x86)]
+    assert len(on_arm) >= 10
+    assert [[each[key] for key in FIELDS] for each in on_arm] == [
+        [each[key] for key in FIELDS] for each in story.on_x86
+    ]
+    late_s = max(abs(arm["offset_s"] - x86["offset_s"]) for arm, x86 in zip(on_arm, story.on_x86, strict=True))
+    print(f"{len(on_arm)} crossings, at most {late_s:.3f} s apart")
+    assert late_s < 0.1
+
+
+def test_the_password_has_left_the_boot_partition(story):
+    assert b"was accepted" in story.board.read("roadtally-note.txt")
+    assert b'password = "(kept on the node)"' in story.board.read("roadtally.toml")
+    with story.board.card.open("rb") as card:
+        card.seek(8 << 20)
+        assert b"(kept on the node)" in (partition := card.read(128 << 20))
+    assert PASSWORD.encode() not in partition
+
+
+def test_after_a_power_cut_it_boots_and_has_lost_nothing_committed(story):
+    board = story.board
+    edit(
+        board,
+        ('# key = ""', f'key = "{AIM_KEY}"'),
+        ('# name = "My network"', f"name = \"{WIFI_NAME}\"\r\npassword = '{WIFI_PASSWORD}'\r\ncountry = 'GB'"),
+    )
+    board.power_on()
+    board.wait_for_console("Started roadtally.service")
+    board.plug_in()
+    board.wait_for_console("roadtally.service: Deactivated successfully")
+    rows = board.ssh(f"roadtally export --config {CONFIG} /run/journal.jsonl >&2; cat /run/journal.jsonl")
+    kept = {record["id"]: record for record in map(json.loads, rows.splitlines()) if "class" in record}
+    assert {name: kept.get(name) for name in story.before_cut} == story.before_cut
+    assert len(kept) >= len(story.before_cut) + len(story.on_x86)
+    assert {event["id"] for event in story.heard.of("event")} == kept.keys()
+
+
+def test_the_system_is_set_up_as_meant(story):
+    assert story.board.ssh("systemctl is-system-running; hostname").split() == ["running", "elm"]
+    assert "lazytime" in story.board.ssh("findmnt --noheadings --output OPTIONS /")
+    assert story.board.ssh("find /var/log/journal -type f") == ""
+
+
+def test_with_no_wifi_in_reach_a_phone_joins_the_hotspot_sets_the_clock_and_saves_a_line(story):
+    story.board.wait_for_console("Connection successfully activated")
+    story.board.ssh(f"""{PHONE}
+        printf 'network={{\\nssid="roadtally-elm"\\npsk="{AIM_KEY}"\\nscan_freq=2437\\n}}\\n' > /run/phone.conf
+        ip netns exec phone wpa_supplicant -B -P /run/phone.pid -i wlan1 -c /run/phone.conf
+        printf '#!/bin/sh\\n[ $1 != bound ] || ip address add $ip/24 dev wlan1\\n' | install /dev/stdin /tmp/lease
+        ip netns exec phone busybox udhcpc -i wlan1 -s /tmp/lease -t 30 -T 1 -n -q
+        ip netns exec phone python3 - <<'END'\n{VISIT}\nEND
+        kill "$(cat /run/phone.pid)"
+    """)
+    assert story.board.ssh("test -e /run/roadtally-clock-set; date -u +%Y") == "2030"
+    assert story.board.ssh(f"grep -q aimed {CONFIG}; stat -c '%U %a' {CONFIG}") == "roadtally 600"
+
+
+def test_when_the_page_closes_the_node_joins_its_own_wifi(story):
+    network = (
+        f'ssid={WIFI_NAME.encode().hex()}\npsk="{WIFI_PASSWORD}"\nmode=2\nfrequency=2412\nkey_mgmt=WPA-PSK\nproto=RSN'
+    )
+    story.board.ssh(f"""
+        cat > /run/router.conf <<'END'\nnetwork={{\n{network}\n}}\nEND
+        ip netns exec phone wpa_supplicant -B -i wlan1 -c /run/router.conf
+        ip -n phone address add 10.7.0.1/24 dev wlan1
+        ip netns exec phone dnsmasq --port=0 --dhcp-range=10.7.0.9,10.7.0.9 --dhcp-option=3 --no-ping --leasefile-ro
+        systemctl stop roadtally-aim
+    """)
+    story.board.wait_for_console("address=10.7.0.9")
+
+
+def test_it_passes_the_self_test(story):
+    said = story.board.ssh("roadtally selftest")
+    print(said)
+    assert "The self-test passed" in said
+
+
+def test_the_hardened_service_reads_a_v4l2_camera_within_its_memory_limit(story):
+    life = story.board.ssh(f"""
+        sed -i 's|^source = .*|source = "/dev/video0"|' {CONFIG}
+        systemctl start roadtally-reload; systemctl restart roadtally
+        systemctl show --value --property=InvocationID roadtally
+    """)
+    statuses = len(story.heard.of("status"))
+    story.board.wait(lambda: len(story.heard.of("status")) > statuses)
+    assert story.heard.of("status")[-1]["fps"] > 0, story.board.ssh(f"journalctl _SYSTEMD_INVOCATION_ID={life}")
+    peak, most = map(
+        int, story.board.ssh("cat /sys/fs/cgroup/system.slice/roadtally.service/memory.{peak,max}").split()
+    )
+    print(f"memory: {peak >> 20} of {most >> 20} MB")
+    assert peak < most == 300 << 20
+    story.board.ssh("systemctl stop roadtally")
+
+
+def test_a_bad_file_leaves_the_aimed_configuration_and_a_note(story):
+    before = story.board.ssh(f"cat {CONFIG}")
+    note = story.board.ssh("""
+        sed -i 's/^source/sauce/' /boot/firmware/roadtally.toml
+        systemctl restart roadtally-card; cat /boot/firmware/roadtally-note.txt
+    """)
+    assert re.search("NOT accepted.*did you mean 'source'", note, re.DOTALL)
+    assert story.board.ssh(f"cat {CONFIG}") == before

@@ -1,14 +1,19 @@
 """Records written by hand, and a fortnight of them whose true figures can be worked out on paper."""
 
+import io
 import itertools
-from contextlib import closing
+import sys
+from contextlib import closing, redirect_stderr, redirect_stdout
 from datetime import datetime
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 import orjson
 
 from roadtally.messages import new_stream, timestamp
+from roadtally_collect.commands import main
 from roadtally_collect.figures.request import parse_request
+from roadtally_collect.figures.summing import sum_everything
 from roadtally_collect.figures.survey import Survey
 from roadtally_collect.store import sites
 from roadtally_collect.store.database import open_database
@@ -85,6 +90,17 @@ def announce(location, statuses, available="online", age_s=0):
         database.many("INSERT INTO nodes (node, available, status, heard_ms) VALUES ...", rows)
 
 
+def collect(*arguments, status=0):
+    """`roadtally-collect`, without the wait for a new process. Returns what it said."""
+    said = io.TextIOWrapper(io.BytesIO(), write_through=True)
+    with patch.object(sys, "argv", ["", *map(str, arguments)]), redirect_stdout(said), redirect_stderr(said):
+        found = main()
+    text = said.buffer.getvalue().decode()
+    assert found == status, text
+    assert not status or len(text.splitlines()) == 1
+    return text
+
+
 def figures(location, site="elm", first=None, last=None, leave_out=(), lines=(), classes=(), before=None, after=None):
     with closing(open_database(location)) as database:
         request = parse_request(first, last, leave_out, lines, classes, before, after)
@@ -137,4 +153,5 @@ def fortnight(location):
         sites.save_site(database, sites.Site("Elm Street", LONDON, 51.5, -0.12))
         sites.assign(database, sites.Assignment("Elm Street", "old"))
         sites.swap(database, "old", "new", round(swap_s * 1000), "workbench")
+        sum_everything(database)
     return location

@@ -42,7 +42,7 @@ def test_sqlite_and_postgresql_agree_on_everything(both):
     for path in (f"/api/v1/site?{query}", f"/report?{query}", f"/counts.csv?{QUERY}&bin=15min", "/api/v1/sites"):
         first, second = (client.get(path) for client in clients)
         assert first.status_code == 200
-        assert first.data == second.data
+        assert first.text.split(",") == second.text.split(",")
 
 
 def test_days_are_local_and_carry_their_coverage(found):
@@ -74,6 +74,7 @@ def test_totals_hold_every_stored_count_of_the_site_and_no_other(found, location
 def test_the_peak_hour_passes_over_a_busier_one_with_events_missing(found):
     expected = {"count": 39, "quarters": [9, 10, 12, 8], "factor": 0.81, "start_ms": at("2024-10-24T17:15") * 1000}
     assert found["peak_hour"] == expected
+    assert [(way["direction"], way["count"]) for way in found["peak_hours"]] == [("north", 4), ("south", 35)]
 
 
 def test_averages_are_built_by_time_of_day(found):

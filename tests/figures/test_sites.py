@@ -1,13 +1,12 @@
 import pytest
 
-from tests.figures.script import Node, at, figures, store
-from tests.support import call, refused
+from tests.figures.script import Node, at, collect, figures, store
 
 EIGHT = at("2024-06-03T08:00")
 
 
 def site(db, *arguments):
-    return call("roadtally-collect", "site", *arguments, "--db", db).stdout
+    return collect("site", *arguments, "--db", db)
 
 
 def counts(db, name):
@@ -73,4 +72,4 @@ def test_two_nodes_at_one_site_keep_their_lines_and_are_both_needed(tmp_path):
 )
 def test_a_mistake_gets_one_line(tmp_path, arguments, message):
     store(db := str(tmp_path / "counts.sqlite"), Node().quarters(EIGHT, [1]))
-    assert message in refused("roadtally-collect", "site", "--db", db, *arguments)
+    assert message in collect("site", "--db", db, *arguments, status=2)

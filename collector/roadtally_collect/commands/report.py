@@ -1,5 +1,6 @@
 """`roadtally-collect report`."""
 
+import sys
 import tempfile
 from argparse import Namespace
 from contextlib import ExitStack, closing
@@ -46,6 +47,8 @@ def run(arguments: Namespace) -> None:
         for site in [named_site(sites, arguments.site)] if arguments.site else sites.values():
             site.zone = zone or site.zone
             surveys.append(Survey(database, site, request, now))
+        if request.leave_out and not any(survey.calendar.left_out for survey in surveys):
+            print("None of the days to leave out is in the period.", file=sys.stderr)
         if arguments.out:
             whole = not (request.first or request.last or request.before)
             page = report_page([survey.figures() for survey in surveys], now, arguments.title, whole)

@@ -24,8 +24,8 @@ from roadtally_collect.store.database import Database, open_database
 from roadtally_collect.store.settle import now_ms, settle
 from roadtally_collect.store.sites import Site, load_sites
 
-SUMMING_S = 0.3  # the most that a page spends on hours that the background has not reached
-LATEST_DAYS = 7
+PAGE_S, DOWNLOAD_S = 0.3, 30  # the most that is spent on hours that the background has not summed yet
+LATEST_DAYS = 8  # today, and a whole week before it
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -181,12 +181,12 @@ def _request(site: Site) -> Request:
     return replace(asked, days=int(days), last=asked.last or local(now_ms(), site.zone).date())
 
 
-def _survey(site: Site) -> Survey:
-    return Survey(_database(), site, _request(site), now_ms(), time.monotonic() + SUMMING_S)
+def _survey(site: Site, summing_s: float = DOWNLOAD_S) -> Survey:
+    return Survey(_database(), site, _request(site), now_ms(), time.monotonic() + summing_s)
 
 
 def _figures(site: Site) -> dict[str, Any]:
-    survey = _survey(site)
+    survey = _survey(site, PAGE_S)
     return survey.figures() | {"live": survey.live()}
 
 

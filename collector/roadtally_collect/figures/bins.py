@@ -7,7 +7,7 @@ import numpy as np
 
 from roadtally_collect.figures.calendar import Grid
 from roadtally_collect.figures.tally import Tally
-from roadtally_collect.figures.watch import ENOUGH, REASONS, Doubt, Watch
+from roadtally_collect.figures.watch import ENOUGH, REASONS, Doubt
 
 COVERAGE_LAG_MS = 90_000  # a running node sends its events at once, and their coverage within a minute
 
@@ -17,14 +17,12 @@ class Bins:
         self, tally: Tally, edges: np.ndarray | None = None, line: str | None = None, live_ms: int | None = None
     ) -> None:
         """`edges` are steps of the tally's grid. `live_ms` is the present time, if a node is counting now."""
-        watch: Watch = tally.watch(line)
-        grid: Grid = tally.grid
+        watch, grid = tally.watch(line), tally.grid
         self._edges = np.arange(grid.size + 1) if edges is None else edges
         self.starts_ms, self.ends_ms = grid.edges_ms[self._edges[:-1]], grid.edges_ms[self._edges[1:]]
         self.covered_ms = self.sums(watch.covered_ms)
         self.coverage = self.covered_ms / (self.ends_ms - self.starts_ms)
         self.left_out = self.sums(tally.kept) == 0
-        self.expected = self.sums(watch.expected) > 0
         self.doubts = np.bitwise_or.reduceat(watch.doubts[: self._edges[-1]], self._edges[:-1])
         running = np.zeros(len(self.doubts), bool) if live_ms is None else self._running(live_ms)
         short = self.covered_ms < np.rint(ENOUGH * (self.ends_ms - self.starts_ms))

@@ -14,7 +14,7 @@ from roadtally_collect.figures.comparison import comparison
 from roadtally_collect.figures.extent import extent
 from roadtally_collect.figures.fleet import is_counting
 from roadtally_collect.figures.hours import QUARTER_MS
-from roadtally_collect.figures.peaks import busiest_hour
+from roadtally_collect.figures.peaks import peak_hour
 from roadtally_collect.figures.request import Request
 from roadtally_collect.figures.speeds import speeds
 from roadtally_collect.figures.tally import Tally
@@ -26,7 +26,7 @@ from roadtally_collect.store.sites import ALWAYS_MS, FOREVER_MS, Site
 
 DAY_MS = 24 * HOUR_MS
 FINE_STEPS_MS = {150_000: 5000, 600_000: 15_000, 5_400_000: 60_000, 4 * HOUR_MS: 300_000}  # by the longest span
-INTERVALS = {"15min": 30 * HOUR_MS, "hour": 8 * DAY_MS, "day": math.inf}
+INTERVALS = {"15min": 30 * HOUR_MS, "hour": 8 * DAY_MS + HOUR_MS, "day": math.inf}
 
 
 class Survey:
@@ -48,8 +48,6 @@ class Survey:
 
     def figures(self) -> dict[str, Any]:
         calendar, tally, request = self.calendar, self.tally, self._request
-        if peak := busiest_hour(tally.counts(), Bins(tally).complete):
-            peak["start_ms"] = tally.grid.start_ms + peak.pop("quarter") * QUARTER_MS
         periods = [self._period(*each) for each in (request.before, request.after) if each]
         return {
             "site": describe(self.site),
@@ -65,7 +63,10 @@ class Survey:
             "timeline": self._timeline(),
             "days": self.bins("day").listed(tally),
             "hours": self._last_week(),
-            "peak_hour": peak,
+            "peak_hour": peak_hour(tally),
+            "peak_hours": [
+                {"line": way[0], "direction": way[1], **peak} for way in tally.ways if (peak := peak_hour(tally, way))
+            ],
             "averages": averages(calendar, tally),
             "turns": turns(tally),
             "speeds": speeds(tally),

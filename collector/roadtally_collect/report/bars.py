@@ -15,15 +15,20 @@ class Bar(NamedTuple):
 
 
 def bar_chart(
-    title: str, layers: list[tuple[str, list[Bar]]], ticks: Sequence[tuple[float, str]], whole: bool
+    title: str, layers: list[tuple[str, list[Bar]]], ticks: Sequence[tuple[float, str]], whole: bool, most: float = 0
 ) -> Markup:
-    """Each layer is a CSS class and its bars, from back to front. With `whole`, the scale has no fractions."""
+    """Each layer is a CSS class and its bars, from back to front. With `whole`, the scale has no fractions.
+
+    The scale reaches `most` at least, so that two charts can share one.
+    """
     layers = [layer for layer in layers if layer[1]]
-    top = max((bar.height or 0 for _, bars in layers for bar in bars), default=0) * 1.08 or 1
+    top = max((bar.height or 0 for _, bars in layers for bar in bars), default=0)
+    top = max(top, most) * 1.08 or 1
     chart = pygal.Histogram(show_legend=False, min_scale=3, max_scale=7, order_min=0 if whole else None, js=(), css=())
     chart.value_formatter = lambda value: f"{value:,.10g}"
     chart.x_labels = [{"value": place, "label": str(index)} for index, (place, _) in enumerate(ticks)]
     chart.show_x_labels = bool(ticks)
+    chart.range = (0, top)
     for name, bars in layers:
         chart.add(name, [(top if bar.height is None else bar.height, bar.start, bar.end) for bar in bars])
     plot = _classed(chart.render_tree(), "plot")[0]

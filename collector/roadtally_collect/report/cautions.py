@@ -23,7 +23,8 @@ CHANGES = {
 
 def cautions(figures: dict[str, Any]) -> list[str]:
     coverage, said = figures["coverage"], []
-    if coverage["share"] is not None and coverage["share"] < ENOUGH and (coverage["covered_ms"] or coverage["lost"]):
+    told = (coverage["covered_ms"] or coverage["lost"]) and "summing" not in coverage["doubts"]
+    if told and coverage["share"] is not None and coverage["share"] < ENOUGH:
         said.append(
             f"Only {words.covered(coverage['share'])} of this period was watched"
             f"{' on every line' if len(figures['lines']) > 1 else ''}."
@@ -38,7 +39,7 @@ def cautions(figures: dict[str, Any]) -> list[str]:
         if doubt := coverage["doubts"].get(name):
             sizes = {"quarters": words.counted(doubt["quarters"], "quarter hour")}
             sentence = text.format(**sizes, count=words.counted(doubt["count"], "crossing"))
-            said.append(f"{sentence} They are marked, and left out of peaks and averages.")
+            said.append(f"{sentence} That time is marked, and left out of peaks and averages.")
     return said
 
 

@@ -66,7 +66,9 @@ def timeline(figures: dict[str, Any], clock: Clock) -> dict[str, Any]:
     }
 
 
-def profile(title: str, by_quarter: list[float | None]) -> Markup:
+def profile(title: str, averages: dict[str, Any], kind: str) -> Markup:
+    by_quarter = averages[f"{kind}_by_quarter"]
+    most = max(value or 0 for value in (*averages["weekday_by_quarter"], *averages["weekend_by_quarter"]))
     known = [(slot, value) for slot, value in enumerate(by_quarter) if value is not None]
     blind: list[Bar] = []
     for slot, value in enumerate(by_quarter):
@@ -74,7 +76,7 @@ def profile(title: str, by_quarter: list[float | None]) -> Markup:
             _extend(blind, slot, slot + 1)
     bars = [Bar(slot, slot + 1, value, f"{slot // 4:02}:{slot % 4 * 15:02}: {value:,}") for slot, value in known]
     ticks = [(hour * 4, f"{hour:02}:00") for hour in range(0, 25, 3)]
-    return bar_chart(title, [("blind", blind), ("c0", bars)], ticks, whole=False)
+    return bar_chart(title, [("blind", blind), ("c0", bars)], ticks, whole=False, most=most)
 
 
 def speed_bands(speeds: dict[str, Any]) -> Markup:
@@ -85,7 +87,7 @@ def speed_bands(speeds: dict[str, Any]) -> Markup:
         band = f"{low} or more" if low == FASTEST_BAND_KMH else f"{low} to under {low + width}"
         bars.append(Bar(low + 0.2, low + width - 0.2, count, f"{band} km/h: {count:,}"))
     top = len(bars) * width
-    mark = [Bar(v85, v85 + 0.02)] if v85 < top else []
+    mark = [Bar(v85, v85 + top / 5000)] if v85 < top else []
     ticks = [(speed, str(speed)) for speed in range(0, top + 1, 10 if top <= 100 else 20)]
     return bar_chart("Speeds in km/h", [("c0", bars), ("mark", mark)], ticks, whole=True)
 
@@ -138,7 +140,7 @@ def _ticks(bins: list[dict[str, Any]], clock: Clock) -> list[tuple[int, str]]:
             (time_ms, f"{at:%b} {at:%Y}" if at.month == 1 else f"{at:%b}") for time_ms, at in starts if at.day == 1
         ]
     elif bin_s > 3600:
-        ticks = [(time_ms, f"{at.day} {at:%b}") for time_ms, at in starts]
+        ticks = [(time_ms + 43_200_000, f"{at.day} {at:%b}") for time_ms, at in starts]
     else:
         step_s = next((step for step in TICK_STEPS_S if step % bin_s == 0 and span_s / step < MOST_TICKS), 86_400)
         ticks = [

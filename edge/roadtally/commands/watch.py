@@ -16,7 +16,7 @@ from roadtally.errors import InputError, JobError
 from roadtally.model import Model
 from roadtally.outputs.text import columns
 from roadtally.recognise.enrolment import Enrolment
-from roadtally.recognise.search import LEAST_FRAMES, PICTURES, Appearance, search, spread
+from roadtally.recognise.search import PICTURES, Appearance, identify, search, spread
 from roadtally.recognise.sheet import SUFFIXES, write_sheet
 from roadtally.recognise.sightings import follow
 from roadtally.recognise.vehicle import MOST_VIEWS
@@ -45,10 +45,10 @@ def _add(watchlist: Watchlist, arguments: Namespace) -> None:
     enrolment = Enrolment.at(_with_progress(video, "reading"), Model.load().detector, at_s, region)
     growth = enrolment.growth().finish(enrolment.start)
     vehicle, seen = enrolment.purified(growth), growth.recognised
-    if len(seen) < LEAST_FRAMES:
+    if not identify(vehicle, enrolment.run):
         raise InputError(
-            f"the vehicle could not be followed from {at_s:g} s, so it would never be found; "
-            "choose a moment when it is whole, and nothing hides it"
+            f"the vehicle at {at_s:g} s is not seen clearly for long enough to be found again; "
+            "choose a moment when it is near and whole, and nothing hides it"
         )
     if len((vehicle := known + vehicle if known else vehicle).views) > MOST_VIEWS:
         raise InputError(f"{name!r} would pass the limit of {MOST_VIEWS} views; remove it and add its best passages")

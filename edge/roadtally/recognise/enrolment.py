@@ -10,7 +10,9 @@ from roadtally.boxes import areas, overlaps, shared_areas
 from roadtally.cameras.frame import Frame
 from roadtally.counting.detections import Detector
 from roadtally.errors import InputError
-from roadtally.recognise.growth import Growth, has_moved, inside
+from roadtally.recognise.features import Features
+from roadtally.recognise.growth import Growth, has_moved, inside, shifts
+from roadtally.recognise.matching import Neighbours, pair_up
 from roadtally.recognise.search import DISTINCT_PX
 from roadtally.recognise.sightings import Sighting, follow
 from roadtally.recognise.trajectory import STRAY
@@ -19,6 +21,7 @@ from roadtally.recognise.vehicle import Vehicle, View
 AROUND_S = 10.0
 LEAST_COVER = 0.6  # of the region by the vehicle's box, or of the box by the region
 LEAST_SEED_FEATURES = 30
+SCENERY_WITNESSES = 4
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Enrolment:
             )
         points = sighting.in_picture(sighting.features.points)
         seed = sighting.features[inside(points, region) & inside(points, sighting.box)]
-        if len(seed) < LEAST_SEED_FEATURES:
+        if len(seed) < LEAST_SEED_FEATURES or len(seed := _without_scenery(seed, sighting, run)) < LEAST_SEED_FEATURES:
             raise InputError("that box has too little detail to know the vehicle by; take in more of the vehicle")
         return cls(run, run.index(sighting), View(seed))
 
@@ -54,18 +57,28 @@ class Enrolment:
         return Growth(Vehicle((self.seed,)), self.run)
 
     def purified(self, growth: Growth) -> Vehicle:
-        """The grown vehicle, less whatever lay in the region and did not go with it: road, or another vehicle."""
+        """The grown vehicle, less whatever lay in the region and did not go along with it, such as another vehicle."""
         first, *others = growth.vehicle.views
         origin, went = self.run[self.start], np.arange(len(first.features)) >= len(self.seed.features)
         for sighting in growth.recognised:
             if has_moved(origin, sighting) and (found := self.seed.match(sighting.features)):
-                pairs = found.pairs
-                before = origin.in_picture(self.seed.features.points[pairs.known])
-                after = sighting.in_picture(sighting.features.points[pairs.seen])
-                went[pairs.known[np.linalg.norm(after - before, axis=1) > STRAY * origin.size_px]] = True
+                went[found.pairs.known] = True
         if went.sum() < LEAST_SEED_FEATURES:
             return growth.vehicle  # it stood still throughout
         return Vehicle((replace(first, features=first.features[went]), *others))
+
+
+def _without_scenery(seed: Features, origin: Sighting, run: list[Sighting]) -> Features:
+    """What stays behind when the vehicle moves on: a kerb or a caption would match whatever passes it next."""
+    neighbours, stayed = Neighbours(seed.descriptors), np.zeros(len(seed), bool)
+    others = sorted(
+        (each for each in run if has_moved(origin, each)), key=lambda each: abs(each.time_s - origin.time_s)
+    )
+    for other in others[:SCENERY_WITNESSES]:
+        pairs = pair_up(seed, neighbours, other.features)
+        went = shifts(origin, seed.points[pairs.known], other, other.features.points[pairs.seen])
+        stayed[pairs.known[went < STRAY / 2]] = True
+    return seed[~stayed]
 
 
 def _covers(box: np.ndarray, region: np.ndarray) -> bool:

@@ -29,6 +29,7 @@ class Placed:
     view: int
     to_view: np.ndarray
     known: np.ndarray  # whether each of its features is known to be the vehicle's
+    founder: bool = False  # whether the view began with it
 
 
 class Growth:
@@ -46,7 +47,7 @@ class Growth:
     def scans(self, start: int) -> Iterator[None]:
         """Algorithm 4, pausing after each scan. It spreads along the track from `start` until nothing new matches."""
         waiting = [start]
-        while window := self._scan(waiting):
+        while window := self._scan(waiting) or self._found_views_at_ends():
             for index in window:
                 for partner in self._partners(index):
                     self._take_in(index, partner)
@@ -78,12 +79,24 @@ class Growth:
         before, after = views[found.view].features.points[pairs.known], seen.points[pairs.seen]
         turned = turning_residual(before, after) > NEW_VIEW_RESIDUAL * diameter(after)
         known = np.isin(np.arange(len(seen)), pairs.seen)
-        if (turned or found.match.score < FADED_SCORE) and len(views) < self._most_views:
-            self.vehicle = Vehicle((*views, View(seen[known], found.view)))
-            self._placed[index] = Placed(len(views), np.eye(2, 3), known)
-        else:
-            self._placed[index] = Placed(found.view, cv2.invertAffineTransform(found.match.affine), known)
-            self._add(self._placed[index], seen[known])
+        to_view = cv2.invertAffineTransform(found.match.affine)
+        placed = self._placed[index] = Placed(found.view, to_view, known, founder=self._run[index].key)
+        if not ((turned or found.match.score < FADED_SCORE) and self._found_view(index)):
+            self._add(placed, seen[known])
+
+    def _found_view(self, index: int) -> bool:
+        placed, views = self._placed[index], self.vehicle.views
+        if placed.founder or len(views) >= self._most_views:
+            return False
+        self.vehicle = Vehicle((*views, View(self._run[index].features[placed.known], placed.view)))
+        self._placed[index] = Placed(len(views), np.eye(2, 3), placed.known, founder=True)
+        return True
+
+    def _found_views_at_ends(self) -> list[int]:
+        """Before giving up: the last sighting that was recognised is likest to the first that was not."""
+        missed = set(range(len(self._run))) - self._placed.keys()
+        ends = [index for index in sorted(self._placed) if missed & {index - 1, index + 1}]
+        return [index for index in ends if self._found_view(index)]
 
     def _partners(self, index: int) -> list[int]:
         """The recognised sightings nearest in time, of those in which the vehicle is perceptibly elsewhere."""
@@ -100,12 +113,12 @@ class Growth:
             return
         affine, follows = trajectory
         errors = np.linalg.norm(moved(before, affine) - after, axis=1)
-        anchors, start = here.features.points[placed.known], here.in_picture(before)
+        anchors = here.features.points[placed.known]
         taken = pairs.known[
             (gaps(before, anchors).min(axis=1) < NEARBY * diameter(anchors))
             & (errors < AGREEMENT * residual(errors[known][follows], 6))
-            & (np.linalg.norm(there.in_picture(after) - start, axis=1) > STRAY * here.size_px)
-            & inside(start, here.box)
+            & (shifts(here, before, there, after) > STRAY)
+            & inside(here.in_picture(before), here.box)
             & ~known
         ]
         placed.known[taken] = True
@@ -119,6 +132,11 @@ class Growth:
         if len(new) and len(held) < MOST_VIEW_FEATURES:
             views[placed.view] = replace(views[placed.view], features=(held + new)[:MOST_VIEW_FEATURES])
             self.vehicle = Vehicle(tuple(views))
+
+
+def shifts(first: Sighting, before: np.ndarray, second: Sighting, after: np.ndarray) -> np.ndarray:
+    """How far each point went in the picture, in the vehicle's sizes."""
+    return np.linalg.norm(second.in_picture(after) - first.in_picture(before), axis=1) / first.size_px
 
 
 def has_moved(first: Sighting, second: Sighting) -> bool:

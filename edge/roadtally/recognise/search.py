@@ -37,8 +37,11 @@ class Appearance:
     def strength(self) -> str:
         return "strong" if self.score >= STRONG_SCORE else "weak"
 
+    def eclipses(self, other: "Appearance") -> bool:
+        """A vehicle is not in two places at once: the other is a look-alike, or a second track on a part of it."""
+        return self.score > other.score and self.from_s <= (other.from_s + other.to_s) / 2 <= self.to_s
+
     def goes_on_as(self, later: "Appearance") -> bool:
-        """A look-alike close behind is in view at the same time, and so stays an appearance of its own."""
         return later.track == self.track or 0 <= later.from_s - self.to_s < HIDDEN_S
 
     def joined(self, later: "Appearance") -> "Appearance":
@@ -48,22 +51,30 @@ class Appearance:
 
 
 def search(vehicle: Vehicle, runs: Iterable[list[Sighting]]) -> list[Appearance]:
-    return list(_joined(sorted(filter(None, (_examine(vehicle, run) for run in runs)), key=lambda each: each.from_s)))
+    """The stored views alone decide. What is then learned traces that one passage, and is dropped."""
+    found = [
+        Appearance.of(Growth(vehicle, run).finish(best[0]).recognised, best[1])
+        for run in runs
+        if (best := identify(vehicle, run))
+    ]
+    alone = [each for each in found if not any(other.eclipses(each) for other in found)]
+    return list(_joined(sorted(alone, key=lambda each: each.from_s)))
 
 
-def _examine(vehicle: Vehicle, run: list[Sighting]) -> Appearance | None:
-    """The stored views alone decide. What is then learned traces this one passage, and is dropped."""
-    distinct = [each for each in run if each.size_px >= DISTINCT_PX]
+def identify(vehicle: Vehicle, run: list[Sighting]) -> tuple[int, float] | None:
+    """If the run is of this vehicle: its likest sighting, and the score that several of them reach."""
+    # A scrap at the picture's edge could be of any vehicle of that colour.
+    scrap_px = max((each.size_px for each in run if each.whole), default=0)
+    distinct = [each for each in run if each.size_px >= DISTINCT_PX and (each.whole or each.size_px > scrap_px)]
     if len(distinct) < LEAST_FRAMES:
         return None
-    # At its ends a track is cut off by the picture's edge.
-    probes = spread(distinct, max(LEAST_PROBES, len(distinct) // PROBE_EVERY) + 2)[1:-1]
+    probes = spread(distinct, max(LEAST_PROBES, len(distinct) // PROBE_EVERY))
     if all(vehicle.score(each.features) < PROBE_SCORE for each in probes):
         return None
     scores = np.array([vehicle.score(each.features) for each in distinct])
     if (score := float(np.sort(scores)[-LEAST_FRAMES])) < APPEARANCE_SCORE:
         return None
-    return Appearance.of(Growth(vehicle, run).finish(run.index(distinct[scores.argmax()])).recognised, score)
+    return run.index(distinct[scores.argmax()]), score
 
 
 def _joined(appearances: list[Appearance]) -> Iterator[Appearance]:

@@ -20,6 +20,7 @@ from roadtally.recognise.features import SIDE_PX, Features, describe, to_one_siz
 
 LOOK_EVERY_S = 0.1
 SMALLEST_PX, MOST_ELONGATION = 20, 6
+EDGE = 0.04  # in its own sizes
 STANDING_OVERLAP, STANDING_EVERY_S = 0.92, 1.0
 LONGEST_RUN_S = 24.0
 
@@ -31,16 +32,18 @@ class Sighting:
     box: np.ndarray
     region: np.ndarray  # the box and its margin, which the crop shows
     crop: np.ndarray
-    key: bool = False  # whether it is of the frame that was asked for
+    whole: bool  # whether it is clear of the picture's edges
+    key: bool  # whether it is of the frame that was asked for
 
     @classmethod
     def of(cls, track: Track, picture: np.ndarray, key: bool) -> "Sighting":
-        box = np.array(track.box)
+        box, limits = np.array(track.box), np.array(picture.shape[1::-1] * 2)
         margins = MARGIN * np.array([-track.width, -track.height, track.width, track.height])
-        left, top, right, bottom = region = np.clip(box + margins, 0, picture.shape[1::-1] * 2).round().astype(int)
+        left, top, right, bottom = region = np.clip(box + margins, 0, limits).round().astype(int)
         crop = picture[top:bottom, left:right]
         crop = to_one_size(crop) if crop.size > 3 * SIDE_PX**2 else crop.copy()
-        return cls(track.number, track.seen_s, box, region, crop, key)
+        whole = bool(np.abs(box - limits * (0, 0, 1, 1)).min() > EDGE * track.size)
+        return cls(track.number, track.seen_s, box, region, crop, whole, key)
 
     @property
     def size_px(self) -> float:

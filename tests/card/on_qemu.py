@@ -39,7 +39,7 @@ post("save", plan, session)
 def story(tmp_path_factory):
     folder = tmp_path_factory.mktemp("qemu")
     call("roadtally", "render", folder / "clip.mp4", "--seconds=12")
-    run(program("mosquitto_passwd", "mosquitto"), "-cb", folder / "passwords", "elm", PASSWORD)
+    run(program("mosquitto_passwd", "mosquitto"), "-c", "-b", folder / "passwords", "elm", PASSWORD)
     board = Board(IMAGE, folder)
     with closing(Mosquitto(folder)) as broker:
         broker.start(f"password_file {folder}/passwords")

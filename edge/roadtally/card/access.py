@@ -38,6 +38,7 @@ class Access:
     @classmethod
     def read(cls, values: dict[str, Any], config: Config) -> "Access":
         homes = {key: home for key, home in HOMES.items() if key not in ("username", "key_file")}
+        homes |= {"ssid": "under [wifi], but spelled name", "psk": "under [wifi], but spelled password"}
         wifi, ssh = (Table(values.get(name, {}), name, keys, homes) for name, keys in SECTIONS.items())
         network, password = wifi.get("name", str, ... if "password" in wifi else ""), wifi.get("password", str, "")
         country = wifi.get("country", str, "").strip().upper()

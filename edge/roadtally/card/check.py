@@ -14,8 +14,8 @@ def run(_: Namespace) -> None:
 
 def check_startable(path: Path) -> Config:
     """Refuses what the node would refuse, without touching the camera or the broker."""
-    config = read_config(path)
     try:
+        config = read_config(path)
         if isinstance(config.source, Path):
             config.source.open("rb").close()
         elif not (config.source and config.lines):
@@ -26,4 +26,6 @@ def check_startable(path: Path) -> Config:
             Model.load(folder)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}; correct its name, or copy it there") from None
+    except (RuntimeError, ValueError):  # as pathlib refuses ~nobody, and a null character
+        raise InputError("one of its paths cannot be a file's name; correct it") from None
     return config

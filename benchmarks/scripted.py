@@ -37,7 +37,7 @@ class Script:
         self.before_frame: Callable[[], None] = lambda: None
         self.passing: Callable[[Passage], None] = lambda passage: None
         self._seconds, self._users_per_s, self._speed, self._rng = seconds, users_per_s, speed, random.Random(seed)
-        self._next_s, self._tracks = self._rng.expovariate(users_per_s), 0
+        self._next_s, self.tracks = self._rng.expovariate(users_per_s), 0
         self._picture = Street(WINDOW, [], 1).picture(0)
         self.model = self.judge = SimpleNamespace(version="0a1b2c3d-4e5f6a7b", classes=CLASSES)
         self.watcher = SimpleNamespace(gates=[UPRIGHT.in_picture(self._picture.shape[1::-1])])
@@ -63,17 +63,17 @@ class Script:
     def step(self, frame: Frame) -> list[Passage]:
         passages, rng = [], self._rng
         while self._next_s <= frame.offset_s:
-            self._tracks += 1
+            self.tracks += 1
             way = {"line": UPRIGHT.name, "direction": rng.choice(("left", "right"))}
             crossing = cast(Any, SimpleNamespace(offset_s=self._next_s, position=rng.random(), **way))
-            passages.append(Passage(crossing, self._tracks, self.decide(), round(rng.uniform(5, 60), 1), np.zeros(0)))
+            passages.append(Passage(crossing, self.tracks, self.decide(), round(rng.uniform(5, 60), 1), np.zeros(0)))
             self.passing(passages[-1])
             self._next_s += rng.expovariate(self._users_per_s)
         return passages
 
     def decide(self) -> Verdict:
         name = self._rng.choices(CLASSES, SHARES)[0]
-        return Verdict(name, self._rng.uniform(0.5, 1), f"{self.model.version}-8c9d0e.{self._tracks // 50}")
+        return Verdict(name, self._rng.uniform(0.5, 1), f"{self.model.version}-8c9d0e.{self.tracks // 50}")
 
     def finish(self) -> list[Passage]:
         return []

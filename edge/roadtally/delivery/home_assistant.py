@@ -30,6 +30,8 @@ class HomeAssistant:
         """`ways` are the lines with their directions, once there has been a picture; `seen`, those that are seen."""
         if ways != self._ways:
             self._ways, self._seen = ways, None
+            # A nought among the totals is how a sensor is remembered, to be removed once its line has gone.
+            totals.update({(*way, name): 0 for way in ways for name in self._classes})
             current = dict(self._discovery())
             former = {key for way in totals for key in _keys(*way)} - current.keys()
             for key in [*former, *current]:
@@ -40,7 +42,7 @@ class HomeAssistant:
             sums: Counter[str] = Counter()
             for way, count in totals.items():
                 sums.update(dict.fromkeys(_keys(*way), count))
-            state = {"seen": sorted(map(_slug, seen)), "totals": sums}
+            state = {"seen": sorted(map(_slug, seen)), "totals": +sums}
             self._client.publish(topic(self._node, "totals"), encode(state), 1, retain=True)
 
     def _discovery(self) -> Iterator[tuple[str, Message]]:

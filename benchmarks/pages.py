@@ -41,7 +41,7 @@ def count_street(database: Database, node: str, first_ms: int, days: int, per_da
     rng, stream, numbers = np.random.default_rng(seed), f"{seed:016x}", itertools.count(1)
     for day_ms in range(first_ms, first_ms + days * 24 * HOUR_MS, 24 * HOUR_MS):
         shape = np.minimum(BY_HOUR, 34) if (day_ms // (24 * HOUR_MS) + 3) % 7 >= 5 else BY_HOUR
-        hours = np.repeat(np.arange(24), rng.poisson(shape / BY_HOUR.sum() * per_day * 1.04))
+        hours = np.repeat(np.arange(24), rng.poisson(shape / BY_HOUR.sum() * per_day * 1.06))
         times = np.sort(day_ms + hours * HOUR_MS + rng.integers(0, HOUR_MS, len(hours)))
         kinds, ways = rng.choice(len(SHARES), len(times), p=SHARES), rng.choice(["north", "south"], len(times))
         speeds = np.abs(SPEEDS_KMH[kinds] * rng.normal(1, 0.18, len(times))).round(1)

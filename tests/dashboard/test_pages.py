@@ -99,7 +99,7 @@ def test_two_hundred_nodes_show_their_troubles_first(browser, file, width):
         expect(page.locator(".glance b")).to_have_text(["198 of 200", "2", "1", "1", "1", "1"])
         names = page.locator("#nodes a").all_text_contents()
         assert (len(names), names[:7]) == (200, ["n180", "n190", "n150", "n160", "n170", "n199", "n000"])
-        expect(page.get_by_text("blind: main: fogged")).to_be_visible()
+        expect(page.get_by_text("blind: fogged (main)")).to_be_visible()
         assert_fits(page, "fleet")
 
 

@@ -161,6 +161,14 @@ def test_changes_of_line_learning_and_calibration_are_marked(file):
     assert quarters(file, count=5) == [(1, "complete")] * 5  # a line that is gone is not waited for
 
 
+def test_a_renamed_line_makes_no_junction(file):
+    old, new = Node().quarters(EIGHT, [1]), Node(lines=("gate",))
+    old.watch(EIGHT + 900, 400)
+    new.watch(EIGHT + 1300, 500)
+    store(file, old, new.quarters(EIGHT + 1800, [1]))
+    assert figures(file)["turns"] is None
+
+
 def test_turns_are_matched_across_an_hour_in_whatever_order_they_come(db):
     node = Node(lines=("west", "mid", "east"))
     for time_s, line, track in [

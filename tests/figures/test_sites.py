@@ -41,6 +41,7 @@ def test_a_nodes_lines_can_count_for_different_sites(tmp_path):
     path = figures(db, "Towpath")
     assert (path["lines"], path["volumes"]["classes"], path["site"]["latitude"]) == (["canal"], {"bicycle": 1}, -33.9)
     assert figures(db, "elm")["volumes"]["classes"] == {"car": 2}
+    assert path["turns"] is None
 
 
 def test_two_nodes_at_one_site_keep_their_lines_and_are_both_needed(tmp_path):

@@ -51,7 +51,8 @@ def run(arguments: Namespace) -> None:
             print("None of the days to leave out is in the period.", file=sys.stderr)
         if arguments.out:
             whole = not (request.first or request.last or request.before)
-            page = report_page([survey.figures() for survey in surveys], now, arguments.title, whole)
+            unnamed = f"Counts from {arguments.files[0].name}" if len(arguments.files) == 1 else None
+            page = report_page([survey.figures() for survey in surveys], now, arguments.title or unnamed, whole)
             arguments.out.write_text(page, "utf-8")
             print(f"Wrote {arguments.out}")
     if arguments.csv:

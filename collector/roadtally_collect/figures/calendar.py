@@ -103,7 +103,9 @@ def parse_period(text: str) -> tuple[date, date]:
 
 
 def parse_days(texts: Iterable[str]) -> frozenset[date]:
-    periods = (part for text in texts for part in re.split(r"[,;\s]+", re.sub(r"\s*\.\.\s*", "..", text)) if part)
+    periods = re.sub(r" ?\.\. ?", "..", " ".join(re.split(r"[,;\s]+", " ".join(texts)))).split()
+    if len(periods) > MOST_DAYS:
+        raise InputError(f"at most {MOST_DAYS:,} dates can be left out; join runs of them as FIRST..LAST")
     return frozenset(day for period in periods for day in days_between(*parse_period(period)))
 
 

@@ -61,7 +61,7 @@ def _state(available: str | None, heard_ms: int | None, now_ms: int) -> str:
 def _alarms(status: dict[str, Any]) -> dict[str, str]:
     alarms = {}
     if lost := status.get("lost"):
-        alarms["blind"] = ", ".join(f"{line}: {why}" for line, why in lost.items())
+        alarms["blind"] = ", ".join(f"{why} ({line})" for line, why in lost.items())
     elif status.get("coverage", 1) < 0.9 and status["interval_s"] >= 30:  # the first status includes starting up
         alarms["blind"] = f"counting {status['coverage']:.0%} of the time"
     if status.get("behind"):

@@ -10,6 +10,7 @@ from roadtally_collect.store.database import Database
 from roadtally_collect.store.settle import settle
 
 TURN_S = 0.05
+PAUSE_S = 0.02  # SQLite keeps no queue: a writer that waits gets in only if it tries during a pause
 ALL_HOURS = (-(2**40), 2**40)
 
 
@@ -29,8 +30,9 @@ def sum_node(
     while due:
         with database.transaction(alone=True):
             _take_turn(database, node, due)
-        if time.monotonic() > deadline_s:
+        if not due or time.monotonic() > deadline_s:
             break
+        time.sleep(PAUSE_S)
     return due
 
 

@@ -25,7 +25,13 @@ from roadtally_collect.store.records import HOUR_MS
 from roadtally_collect.store.sites import ALWAYS_MS, FOREVER_MS, Site
 
 DAY_MS = 24 * HOUR_MS
-FINE_STEPS_MS = {150_000: 5000, 600_000: 15_000, 5_400_000: 60_000, 4 * HOUR_MS: 300_000}  # by the longest span
+FINE_STEPS_MS = {
+    60_000: 2000,
+    150_000: 5000,
+    600_000: 15_000,
+    5_400_000: 60_000,
+    4 * HOUR_MS: 300_000,
+}  # by the longest span
 INTERVALS = {"15min": 30 * HOUR_MS, "hour": 8 * DAY_MS + HOUR_MS, "day": math.inf}
 
 
@@ -62,6 +68,7 @@ class Survey:
             "volumes": volumes(tally),
             "timeline": self._timeline(),
             "days": self.bins("day").listed(tally),
+            "quarters": self.bins("15min").listed(tally) if self.to_ms - self.from_ms <= 6 * HOUR_MS else None,
             "hours": self._last_week(),
             "peak_hour": peak_hour(tally),
             "peak_hours": [

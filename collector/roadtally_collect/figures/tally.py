@@ -119,9 +119,12 @@ class Tally:
             if owner == source and self._only.takes_line(name):
                 yield line, name
 
+    def _at_site(self, node: str) -> dict[str, str]:
+        return {line: name for (owner, line), name in self.names.items() if owner.node == node}
+
     def _add_counts(self, reading: Reading, source: Source, during: np.ndarray) -> None:
         names = dict(self._lines_of(source))
-        at_site = {line: name for (owner, line), name in self.names.items() if owner.node == source.node}
+        at_site = self._at_site(source.node)
         for (kind, line, *rest), counts in reading.cells.items():
             if kind in self.cells and line in names and self._only.takes_class(rest[1]):
                 if kind == "turn":
@@ -137,7 +140,8 @@ class Tally:
         grid, expected = self.grid, _expected(reading, self.grid)
         gone_ms = time_in(reading.gone, grid)
         unsummed = time_in(np.c_[reading.unsummed, reading.unsummed + HOUR_MS], grid) > 0
-        self.has_junction |= bool((np.sum(list(expected.values()), axis=0)[during] > 1).any())
+        together = sum((expected[line] for line in self._at_site(source.node)), 0 * during)
+        self.has_junction |= bool((together[during] > 1).mean() > 0.5)  # not just while a line was being renamed
         for line, name in self._lines_of(source):
             watch, own = self.watches[name], {key[2:]: spans for key, spans in reading.spans.items() if key[1] == line}
             seen = _joined([spans for (lost, *_), spans in own.items() if not lost])

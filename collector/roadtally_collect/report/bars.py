@@ -25,7 +25,7 @@ def bar_chart(
     top = max((bar.height or 0 for _, bars in layers for bar in bars), default=0)
     top = max(top, most) * 1.08 or 1
     chart = pygal.Histogram(show_legend=False, min_scale=3, max_scale=7, order_min=0 if whole else None, js=(), css=())
-    chart.value_formatter = lambda value: f"{value:,.10g}"
+    chart.value_formatter = lambda value: f"{value / 1000:,.10g}k" if top > 10_000 and value else f"{value:,.10g}"
     chart.x_labels = [{"value": place, "label": str(index)} for index, (place, _) in enumerate(ticks)]
     chart.show_x_labels = bool(ticks)
     chart.range = (0, top)
@@ -41,8 +41,9 @@ def bar_chart(
     for (name, bars), drawn in zip(layers, _classed(plot, "histbars"), strict=True):
         parts.append(f'<g class="{name}">')
         for bar, rect in zip(bars, drawn.iter("rect"), strict=True):
-            scales = {"x": width, "y": height, "width": width, "height": height}
-            box = " ".join(f'{size}="{float(rect.get(size)) / scale:.2f}%"' for size, scale in scales.items())
+            left, upper, across, down = (float(rect.get(size)) for size in ("x", "y", "width", "height"))
+            box = f'x="{left / width:.2f}%" y="{upper / height:.2f}%" height="{down / height:.2f}%"'
+            box += f' width="{across / width + 0.02:.2f}%"'  # or rounding leaves slits that look like missing bins
             parts.append(f"<rect {box}><title>{escape(bar.tip)}</title></rect>" if bar.tip else f"<rect {box}/>")
         parts.append("</g>")
     labels = [text for axis in _classed(plot, "x") for text in axis.iter("text")]

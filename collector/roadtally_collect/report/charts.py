@@ -13,7 +13,7 @@ from roadtally_collect.report.bars import Bar, bar_chart
 from roadtally_collect.report.words import Clock
 
 COLOURS, MOST_STACKED, MOST_TICKS, SHADES = 10, 200, 9, 6
-TICK_STEPS_S = (5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
+TICK_STEPS_S = (2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 

@@ -99,8 +99,9 @@ def assign(database: Database, *new: Assignment) -> None:
 
 
 def unassign(database: Database, number: int) -> None:
-    if not database.rows("DELETE FROM assignments WHERE id = ? RETURNING 1", number):
+    if number not in assignments(database):
         raise InputError(f"there is no assignment {number}; 'site list' shows their numbers")
+    database.rows("DELETE FROM assignments WHERE id = ?", number)
 
 
 def swap(database: Database, old: str, new: str, at_ms: int, spare_site: str) -> None:

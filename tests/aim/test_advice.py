@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.rendered import UPRIGHT
 from roadtally.aim.advice import advise
-from roadtally.aim.survey import Survey
+from roadtally.aim.survey import Journey, Survey
 from roadtally.cameras.frame import Frame
 from roadtally.lines import Line
 from roadtally.model import Model
@@ -14,12 +14,13 @@ from roadtally.street.traffic import passing
 from roadtally.street.viewpoint import WINDOW, Viewpoint
 from tests.support import count
 
-CARS = [passing("car", 2 + 1.5 * number, (-1.75, 1.75)[number % 2], (9, -9)[number % 2], number) for number in range(4)]
+MANY = [passing("car", 2 + 1.5 * each, (-1.75, 1.75)[each % 2], (9, -9)[each % 2], each) for each in range(14)]
+CARS = MANY[:4]
 
 
-def surveyed(view):
+def surveyed(view, cars=CARS):
     survey = Survey(Model.load().detector)
-    for frame in Street(view, CARS, 11).frames(10):
+    for frame in Street(view, cars, 5 + 1.5 * len(cars)).frames(10):
         survey.see(frame)
     return survey
 
@@ -52,12 +53,14 @@ def test_a_badly_placed_line_is_told_why(survey, start, end, words):
     assert words in advice(survey, Line("main", start, end))
 
 
-def test_vehicles_that_are_too_small_or_too_large_are_noticed():
-    assert "too small" in advice(surveyed(replace(WINDOW, size=(144, 81), field_deg=100)), UPRIGHT)
-    near = Viewpoint((0, -9.2, 4.6), (0, 0, 0.6), 88, (320, 180))
-    survey = surveyed(near)
-    survey.size = (90, 180)  # as if through a narrow lens
-    assert "fill the picture" in advice(survey, Line("main", (1, 0), (1, 1)))
+@pytest.mark.parametrize(("position", "size"), [((0, -42, 38), (320, 180)), ((0, -76, 68), (640, 360))])
+def test_cars_of_a_dozen_pixels_are_too_small(position, size):
+    assert "too small" in advice(surveyed(Viewpoint(position, (0, 0, 0), 80, size), MANY), UPRIGHT)
+
+
+def test_vehicles_that_fill_the_picture_are_too_large():
+    lorry = Journey(np.array([(x, 180, 450, 250) for x in range(0, 641, 80)], float), is_vehicle=True)
+    assert "fill the picture" in " ".join(advise([lorry] * 3, [UPRIGHT], WINDOW.size))
 
 
 def test_trails_outlast_a_lorry_and_are_forgotten_when_the_camera_is_turned():
@@ -66,6 +69,6 @@ def test_trails_outlast_a_lorry_and_are_forgotten_when_the_camera_is_turned():
     for step, picture in enumerate([still, np.full_like(still, 90), still, still, still]):
         survey.see(Frame.of(picture, 12 + step))
     assert survey.journeys
-    for step in range(4):
+    for step in range(5):
         survey.see(Frame.of(np.roll(still, 20, axis=1), 20 + step))
     assert (survey.journeys, survey.proposal("main")) == ((), None)

@@ -1,5 +1,6 @@
 import errno
 import itertools
+import os
 import time
 from contextlib import closing
 
@@ -11,6 +12,7 @@ from roadtally.aim import lookout
 from roadtally.aim.app import PUBLIC, Page
 from roadtally.aim.door import Door
 from roadtally.cameras.frame import Frame
+from roadtally.delivery.journal import Journal, Stream
 from roadtally.device.clock import BOARD
 from tests.selftest.rig import configure, node_seeing
 from tests.support import SHORT_STREET, wait_for
@@ -106,6 +108,18 @@ def test_a_clock_that_may_not_be_set_is_not_marked(phone, monkeypatch):
     monkeypatch.setattr(time, "clock_settime", refuse)
     assert "sudo" in phone.post("/clock", json={"unix_s": 1.9e9}).json["error"]
     assert not phone.get("/state").json["clock_set"]
+
+
+def test_a_download_by_root_leaves_the_journal_to_its_owner(phone, tmp_path):
+    assert "holds no journal" in phone.post("/journal").json["error"]
+    with closing(Journal(tmp_path / "state", 1e6, Stream("stream", "elm"))) as journal:
+        for number in range(1200):
+            journal.add({"id": f"stream-{number}", "line": "main", "direction": "up", "class": "car"})
+    owner = os.geteuid() or 1234
+    for path in (tmp_path / "state", *(tmp_path / "state").iterdir()):
+        os.chown(path, owner, -1)
+    assert len(phone.post("/journal").text.splitlines()) == 1200
+    assert {path.stat().st_uid for path in (tmp_path / "state").iterdir()} == {owner}
 
 
 def test_the_camera_is_held_only_while_watched_and_given_up_to_a_node(phone, tmp_path, monkeypatch):

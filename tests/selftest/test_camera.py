@@ -71,6 +71,19 @@ def test_a_lorry_that_fills_the_picture_for_a_moment_is_no_obstruction(tmp_path)
     assert failures(check(tmp_path, tmp_path / "clip.mp4")) == []
 
 
+def test_a_short_video_is_judged_by_what_it_has_and_a_missing_one_fails(tmp_path):
+    assert_fails(check(tmp_path, tmp_path / "clip.mp4"), "frames", "correct camera.source", "no such file")
+    write_video(tmp_path / "clip.mp4", (Frame.of(STREET, step / 10) for step in range(5)), 10)
+    found = check(tmp_path, tmp_path / "clip.mp4")
+    assert (failures(found), found["rate"]["measured"]) == ([], "10.0 frames a second")
+
+
+def test_frames_that_stop_fail(tmp_path, monkeypatch):
+    monkeypatch.setattr(camera, "PATIENCE_S", 1)
+    monkeypatch.setattr(camera, "open_feed", lambda source: Camera(lambda: (each for each in [(1e9, STREET.copy)])))
+    assert_fails(check(tmp_path), "frames", "ribbon", "stopped after 1")
+
+
 @pytest.mark.parametrize(("fps", "status"), [(7, "warn"), (2, "fail")])
 def test_too_few_frames_a_second(tmp_path, fps, status):
     with node_seeing(tmp_path, lambda _: STREET, fps):

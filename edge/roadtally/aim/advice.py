@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from roadtally.aim.survey import Journey
-from roadtally.counting.attention import SMALLEST_PX
+from roadtally.counting.attention import MOST_ZOOM, SMALLEST_PX
 from roadtally.lines import Gate, Line
 
 LEAST_JOURNEYS = 3
+LEAST_PX = round(SMALLEST_PX / MOST_ZOOM)  # the node cannot enlarge a smaller vehicle enough
 MOST_DEPTH = 0.6  # of the picture
 LEAST_SQUARENESS = 0.5  # the sine of 30 degrees
 MOST_PASSING_BY, MOST_CRAMPED = 0.2, 0.4
@@ -46,16 +47,18 @@ def _faults(meetings: list[Meeting], journeys: int) -> Iterator[str]:
         yield f"{passing_by} of {len(meetings)} road users pass beyond its ends. Lengthen it, if you want them counted."
     if median(meeting.squareness for meeting in crossing) < LEAST_SQUARENESS:
         yield "it runs nearly along the traffic. Turn it across their trails."
-    elif sum(meeting.cramped for meeting in crossing) > MOST_CRAMPED * len(crossing):
+    elif sum(meeting.cramped for meeting in crossing) >= max(LEAST_JOURNEYS, MOST_CRAMPED * len(crossing)):
         yield "road users appear or vanish too near it. Move it away from the picture's edge, or from what hides them."
-    if vehicles := [meeting for meeting in crossing if meeting.is_vehicle]:
-        if (size_px := median(meeting.size_px for meeting in vehicles)) < SMALLEST_PX:
-            yield (
-                f"vehicles are too small here: {size_px:.0f} pixels, and they need {SMALLEST_PX}. "
-                "Move the line to where they are nearer, or zoom in."
-            )
-        elif median(meeting.depth for meeting in vehicles) > MOST_DEPTH:
-            yield "vehicles fill the picture here. Move the camera back or higher, or use a wider lens."
+    # Very small vehicles are taken for people, and given too large a box.
+    vehicles = [meeting for meeting in crossing if meeting.is_vehicle]
+    known = len(vehicles) >= LEAST_JOURNEYS
+    who, judged, least_px = ("vehicles", vehicles, LEAST_PX) if known else ("road users", crossing, SMALLEST_PX)
+    if len(judged) < LEAST_JOURNEYS:
+        return
+    if (size_px := int(median(meeting.size_px for meeting in judged))) < least_px:
+        yield f"{who} are too small here: {size_px} pixels, and they need {least_px}. Move it nearer, or zoom in."
+    elif known and median(meeting.depth for meeting in vehicles) > MOST_DEPTH:
+        yield "vehicles fill the picture here. Move the camera back or higher, or use a wider lens."
 
 
 def _meet(journey: Journey, gate: Gate, size: tuple[int, int]) -> Meeting | None:

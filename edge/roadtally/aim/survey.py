@@ -17,7 +17,7 @@ from roadtally.lines import Line
 STEP = 0.25  # between the points of a path, in the road user's own size
 MOST_POINTS = 200
 VEHICLES = ("car", "van", "bus", "truck")
-THUMBNAIL, MOVED_PX, LEAST_MATCH = (128, 96), 3, 0.1
+THUMBNAIL, MOVED_PX, STEADY_PX, LEAST_MATCH = (128, 96), 3, 1, 0.1
 COMPARE_EVERY_S, MOVED_FOR = 0.7, 3  # a lorry can fill the picture for a moment
 
 
@@ -41,7 +41,8 @@ class Survey:
         if picture.shape[1::-1] != self.size or self._has_moved(frame):
             self._watcher = Watcher(self._detector, [], frame, itertools.count())
             self.journeys, self.size, self._paths = (), self._watcher.size, {}
-            self._view, self._compared_s, self._mismatches = _thumbnail(picture), time_s, 0
+            self._first_view = self._last_view = _thumbnail(picture)
+            self._compared_s, self._mismatches = time_s, 0
         if len(self.journeys) >= ENOUGH_TRACKS or not self._watcher.is_due(time_s):
             return
         ended = self._watcher.tracker.end_lost(time_s - 1)  # after a break in the frames
@@ -69,12 +70,17 @@ class Survey:
         return Line(name, (0, place), (1, place)) if level else Line(name, (place, 0), (place, 1))
 
     def _has_moved(self, frame: Frame) -> bool:
+        """Whether it has come to rest on another view. A shaking camera never does."""
         if frame.offset_s - self._compared_s >= COMPARE_EVERY_S:
             view = _thumbnail(frame.picture)
-            shift, match = cv2.phaseCorrelate(self._view, view)
-            moved = np.hypot(*shift) > MOVED_PX or match < LEAST_MATCH
-            self._compared_s, self._mismatches = frame.offset_s, (self._mismatches + 1) * moved
+            settled = not _match(self._first_view, view, MOVED_PX) and _match(self._last_view, view, STEADY_PX)
+            self._last_view, self._compared_s, self._mismatches = view, frame.offset_s, (self._mismatches + 1) * settled
         return self._mismatches >= MOVED_FOR
+
+
+def _match(view: np.ndarray, other: np.ndarray, within_px: float) -> bool:
+    shift, strength = cv2.phaseCorrelate(view, other)
+    return bool(np.hypot(*shift) <= within_px and strength >= LEAST_MATCH)
 
 
 def _thumbnail(picture: np.ndarray) -> np.ndarray:

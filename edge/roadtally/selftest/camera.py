@@ -1,14 +1,15 @@
 """Whether the node is running, and whether its camera gives frames, and enough of them."""
 
 import time
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from roadtally.cameras.file import VideoFile
+from roadtally.cameras.frame import Frame
 from roadtally.cameras.source import open_feed
 from roadtally.config import Config
 from roadtally.device.peek import Glimpse, Peek, own_glimpses
@@ -17,17 +18,28 @@ from roadtally.selftest import picture
 from roadtally.selftest.results import FAIL, PASS, WARN, Result
 
 PATIENCE_S = 11.0
-PICTURES, PICTURE_EVERY_S = 3, 1.0  # none is taken in the first second, while the exposure settles
+PICTURES, PICTURE_EVERY_S = 3, 1.0
 AMPLE_FPS, LEAST_FPS = 9.5, 4.0
 START = "restart the board, or run: sudo systemctl restart roadtally"
 SEE_LOG = "see why with: journalctl -u roadtally"
 
 
-@dataclass
 class Sample:
-    frames: int = 0
-    fps: float = 0.0
-    pictures: list[np.ndarray] = field(default_factory=list)
+    """A picture a second. The first second, while the exposure settles, counts only if there is no other."""
+
+    def __init__(self) -> None:
+        self.frames, self.fps, self.is_whole = 0, 0.0, False
+        self.pictures: deque[np.ndarray] = deque(maxlen=PICTURES)
+        self._marks: deque[tuple[float, int]] = deque(maxlen=PICTURES)  # each picture's time and frame number
+
+    def add(self, frame: Frame) -> None:
+        if not self._marks or frame.offset_s >= self._marks[-1][0] + PICTURE_EVERY_S:
+            self.is_whole = len(self.pictures) == PICTURES
+            self.pictures.append(frame.picture)
+            self._marks.append((frame.offset_s, self.frames))
+        first_s, first = self._marks[0]
+        if frame.offset_s > first_s:
+            self.fps = (self.frames - first) / (frame.offset_s - first_s)
 
 
 def check(config: Config) -> Iterator[Result]:
@@ -82,18 +94,12 @@ def _glimpses(source: str | Path, node: Peek | None) -> Generator[Glimpse, None,
 
 def _sample(glimpses: Generator[Glimpse, None, None]) -> Sample:
     sample = Sample()
-    marks: list[tuple[float, int]] = []  # a frame's time and number, once a second
     with closing(glimpses):
         for glimpse in _while_coming(glimpses):
             sample.frames += glimpse.frames
-            if not (frame := glimpse.frame):
-                continue
-            if not marks or frame.offset_s >= marks[-1][0] + PICTURE_EVERY_S:
-                marks.append((frame.offset_s, sample.frames))
-                sample.pictures += [frame.picture] * (len(marks) > 1)
-            if len(sample.pictures) == PICTURES:
-                (first_s, first), (last_s, last) = marks[1], marks[-1]
-                sample.fps = (last - first) / (last_s - first_s)
+            if frame := glimpse.frame:
+                sample.add(frame)
+            if sample.is_whole:
                 break
     return sample
 
@@ -109,11 +115,9 @@ def _while_coming(glimpses: Iterable[Glimpse]) -> Iterator[Glimpse]:
 
 
 def _frames(sample: Sample, source: str | Path) -> Result:
-    if len(sample.pictures) == PICTURES:
+    if sample.is_whole or isinstance(source, Path):
         height, width, _ = sample.pictures[-1].shape
         return Result("frames", PASS, f"{sample.frames} frames of {width} x {height}")
-    if isinstance(source, Path):
-        return Result("frames", FAIL, f"{source} ends after {sample.frames} frames", "use a longer video")
     if source == "picamera":
         advice = "switch off, and reseat both ends of the camera's ribbon; stop any other program that uses it"
     elif source.startswith("/dev/"):

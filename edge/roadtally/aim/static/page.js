@@ -26,8 +26,8 @@ function say(id, words, wrong = false) {
 }
 
 function list(id, items) {
-  const rows = items.map(([textContent, className = ""]) => Object.assign(document.createElement("li"), { textContent, className }));
-  $(id).replaceChildren(...rows);
+  const row = ([textContent, className = ""]) => Object.assign(document.createElement("li"), { textContent, className });
+  $(id).replaceChildren(...items.map(row));
 }
 
 function action(id, said, work) {
@@ -86,7 +86,7 @@ async function showState() {
   editor.drawing.drawTrails();
   if (state.judged && !lines.length && !edits) await propose();
 
-  let verdict = ["Watching the traffic. Hold the camera still while a few road users pass."];
+  let verdict = ["Keep the camera still while a few road users pass. If they leave no trail, they are too small."];
   if (state.judged) verdict = lines.length ? ["The picture and the lines look good.", "pass"] : ["Add a line."];
   list("advice", state.advice.length ? state.advice.map((words) => [words, "warn"]) : state.live ? [verdict] : []);
   list("crossings", state.crossings.map((each) => {
@@ -158,7 +158,8 @@ action("selftest", "chore-said", async () => {
   say("chore-said", "Testing, for up to half a minute.");
   const { ok, checks } = await ask("selftest", {}), order = ["fail", "warn", "pass"];
   checks.sort((first, second) => order.indexOf(first.status) - order.indexOf(second.status));
-  list("checks", checks.map((each) => [`${each.status}: ${each.name}, ${each.measured}\n${each.advice}`.trim(), each.status]));
+  const words = (each) => `${each.status}: ${each.name}, ${each.measured}\n${each.advice && "→"} ${each.advice}`.trim();
+  list("checks", checks.map((each) => [words(each), each.status]));
   say("chore-said", ok ? "The self-test passed." : "The self-test failed", !ok);
 });
 action("leave", "chore-said", async () => {

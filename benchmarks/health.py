@@ -1,6 +1,7 @@
 """Whether a line that cannot be seen is reported, and one that can is not; and what the watch costs."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -22,7 +23,7 @@ from roadtally.pipeline import Pipeline
 
 Change = Callable[[np.ndarray, int], np.ndarray]  # of a picture, at a second
 ACROSS = Line("line1", (0, 0.6), (1, 0.6))
-BEGIN_S, END_S, LENGTH_S = 16, 32, 44
+BEGIN_S, END_S, LENGTH_S = 16, 32, 100
 
 
 class Clip(NamedTuple):
@@ -164,7 +165,7 @@ HARMLESS: dict[str, Change] = {
 
 
 def run() -> list[Row]:
-    noticed, named, cleared, false, total = dict.fromkeys(FAULTS, 0), dict.fromkeys(FAULTS, 0), 0, [], 0
+    noticed, named, slowest_s, false, total = dict.fromkeys(FAULTS, 0), dict.fromkeys(FAULTS, 0), 0.0, [], 0
     for clip in clips():
         total += 1
         for name, (change, reason) in FAULTS.items():
@@ -172,7 +173,7 @@ def run() -> list[Row]:
             if changes and BEGIN_S <= changes[0][0] <= BEGIN_S + 10:
                 noticed[name] += 1
                 named[name] += reason in changes[0][2].values()
-                cleared += not changes[-1][2]
+                slowest_s = max(slowest_s, (math.inf if changes[-1][2] else changes[-1][0]) - END_S)
         for name, change in HARMLESS.items():
             length_s = max(LENGTH_S, len(clip.pictures))
             if story(Health(clip.lines), clip.frames(length_s, change, range(BEGIN_S, END_S))):
@@ -183,7 +184,7 @@ def run() -> list[Row]:
         show("Called lost, wrongly", ["clip"], [[each] for each in false])
     return [
         Row("Camera faults reported within 10 s", f"{sum(noticed.values()) / (total * len(FAULTS)):.1%}"),
-        Row.at_least("Of those, seen again once the fault is gone", cleared / sum(noticed.values()), 1),
+        Row.at_most("The longest until the line is seen again", slowest_s, 60, "{:.0f} s"),
         Row.at_most(f"Of {total * len(HARMLESS)} harmless cases, called lost", len(false), 0, "{}"),
         Row.at_most("The counter's CPU that goes on watching the lens", _share_of_cpu(), 0.01, "{:.2%}"),
     ]

@@ -92,5 +92,6 @@ def test_a_missing_camera_is_reported_and_waited_for(board, caplog):
 
 def test_the_process_exits_though_the_camera_hangs_on_closing():
     script = "import picamera2\nfrom roadtally.cameras.source import open_feed\npicamera2.BOARD.hangs = True\n"
+    script += "from roadtally.cameras import live\nlive.CLOSE_S = live.LONGEST_CALL_S = 0.2\n"
     script += "next(filter(None, open_feed('picamera')))"
     subprocess.run([sys.executable, "-c", script], env={**os.environ, "PYTHONPATH": str(FAKES)}, timeout=60, check=True)

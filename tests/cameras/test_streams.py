@@ -1,6 +1,7 @@
 import itertools
 import signal
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -105,6 +106,17 @@ def test_a_wrong_password_is_reported_without_being_shown(camera, looped, tmp_pa
     with running(camera.start(*looped).url.replace("s3cret", "wr0ng"), tmp_path) as (_, log):
         wait_for(lambda: "login in its URL" in log(), 60)
     assert "wr0ng" not in log()
+
+
+def test_the_process_ends_cleanly_while_a_silent_camera_is_being_opened():
+    script = """
+import socket, onnxruntime
+from roadtally.cameras import live, stream
+from roadtally.cameras.source import open_feed
+stream.OPEN_MS, live.CLOSE_S, silent = 600, 0, socket.create_server(("127.0.0.1", 0))
+next(iter(open_feed(f"rtsp://127.0.0.1:{silent.getsockname()[1]}/live")))
+"""
+    subprocess.run([sys.executable, "-c", script], timeout=60, check=True)
 
 
 class Webcam:

@@ -1,5 +1,6 @@
 """Frames as they happen. A node that cannot keep up gets the newest, and the rest are counted as dropped."""
 
+import atexit
 import logging
 import threading
 import time
@@ -15,7 +16,7 @@ from roadtally.cameras.frame import Frame
 
 MOST_LAG_S = 1.0
 RETRY_S, MOST_RETRY_STEPS = 2.0, 5
-FROZEN_S, STUCK_S, CLOSE_S = 10.0, 20.0, 2.0
+FROZEN_S, STUCK_S, CLOSE_S, LONGEST_CALL_S = 10.0, 20.0, 2.0, 12.0
 MOST_STEP_S, MOST_STILL_S = 0.75, 5.0
 MOST_READERS = 4
 IDLE_S = 0.25
@@ -91,6 +92,12 @@ class Camera:
         finally:
             dismissed.set()
             self._readers[-1].join(CLOSE_S)
+            if self._readers[-1].is_alive():
+                atexit.register(self._outwait)
+
+    def _outwait(self) -> None:
+        """A thread that comes back from OpenCV while Python is ending aborts the process."""
+        self._readers[-1].join(max(0, self._stirred_s + LONGEST_CALL_S - time.monotonic()))
 
     def _start_reader(self) -> threading.Event:
         dismissed, self._stirred_s = threading.Event(), time.monotonic()

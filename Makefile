@@ -31,10 +31,12 @@ model: .venv/has-detector
 		--work build/model --effort $(EFFORT) --out $(MODEL_OUT)
 
 image: | $(BIN)/python
+	@mkdir -p build
 	$(AS_ROOT) env PYTHON=$(BIN)/python systemd/card/make-image "$$BASE" build/roadtally.img
 
 # The board gets a network of its own, with nothing on it but the tests.
 image-test: .venv/has-dev
+	@mkdir -p build
 	$(AS_ROOT) tests/card/stand-in-base build/card
 	$(AS_ROOT) env PYTHON=$(BIN)/python systemd/card/make-image build/card/base.img.xz build/card/roadtally.img
 	$(AS_ROOT) unshare --net sh -c 'ip link set lo up && $(BIN)/pytest -x -v -s tests/card/on_qemu.py'

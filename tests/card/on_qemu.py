@@ -21,18 +21,7 @@ PHONE = """
 ip netns add phone
 iw phy "$(cat /sys/class/net/wlan1/phy80211/name)" set netns name phone
 """
-VISIT = f"""
-import json, urllib.request
-def post(path, body, session=""):
-    headers = {{"Content-Type": "application/json", "X-Session": session}}
-    return json.load(urllib.request.urlopen(urllib.request.Request(
-        "http://10.42.0.1:8420/" + path, body and json.dumps(body).encode(), headers)))
-session = post("enter", {{"secret": "{AIM_KEY}"}})["session"]
-plan = post("plan", None, session)["plan"]
-plan["lines"][0]["name"] = "aimed"
-post("clock", {{"unix_s": 1900000000}}, session)
-post("save", plan, session)
-"""
+VISIT = (ROOT / "tests/systemd/phone.py").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +133,7 @@ def test_with_no_wifi_in_reach_a_phone_joins_the_hotspot_sets_the_clock_and_save
         ip netns exec phone wpa_supplicant -B -P /run/phone.pid -i wlan1 -c /run/phone.conf
         printf '#!/bin/sh\\n[ $1 != bound ] || ip address add $ip/24 dev wlan1\\n' | install /dev/stdin /tmp/lease
         ip netns exec phone busybox udhcpc -i wlan1 -s /tmp/lease -t 30 -T 1 -n -q
-        ip netns exec phone python3 - <<'END'\n{VISIT}\nEND
+        ip netns exec phone python3 - 10.42.0.1 '{AIM_KEY}' 1900000000 <<'END'\n{VISIT}\nEND
         kill "$(cat /run/phone.pid)"
     """)
     assert story.board.ssh("test -e /run/roadtally-clock-set; date -u +%Y") == "2030"

@@ -117,6 +117,10 @@ def test_a_broken_live_configuration_is_rebuilt(card):
     card.live.write_text("node = ")
     card.start()
     assert card.config.broker.password == "mqtt-secret"
+    card.aim()
+    card.live.write_text(card.live.read_text().replace("source", "sauce"))
+    card.start()
+    assert card.config.lines[0].name == "aimed"
 
 
 def test_aimed_lines_stand_until_the_file_gives_other_lines(card):
@@ -200,6 +204,7 @@ def test_a_file_saved_with_txt_added_takes_the_place_of_the_old_one(card):
         ('[camera]\nsource = "absent.mp4"', "absent.mp4"),
         ('model = "absent"', "absent"),
         ('state_dir = "/home"', "remove that line"),
+        ("", "it is empty"),
         ("lines = []", "at least one"),
         ("node = " + "[" * 5000, "nested too deeply"),
         ("#" * 70_000, "limit of 64 kB"),

@@ -38,6 +38,7 @@ class Machine:
         self._process = subprocess.Popen(
             ["unshare", "--mount", "sh", "-ec", BOOT, "boot", nspawn, *binds],
             cwd=folder,
+            stdout=subprocess.DEVNULL,
             env=os.environ | {"DEBIAN": str(DEBIAN), "GROUP": self._group},
         )
         self._pid = wait_for(self._find_systemd, 120)

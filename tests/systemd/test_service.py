@@ -12,6 +12,7 @@ pytestmark = pytest.mark.xdist_group("systemd")
 CONFIG = "/etc/roadtally/roadtally.toml"
 PYTHON = "/opt/roadtally/current/bin/python -I"
 PATIENCE_S = 120
+AIM_KEY = "purple tractor window"
 
 
 def events(machine):
@@ -153,3 +154,19 @@ def test_the_collector_runs_hardened_with_options_from_its_file(machine):
     assert machine.run(f'{PYTHON} -c "{page}"') == "200"
     machine.run("systemctl stop roadtally-collect; test -s /var/lib/roadtally-collect/roadtally.sqlite")
     assert machine.show("Result", "roadtally-collect") == "success"
+
+
+def test_the_aiming_unit_saves_lines_and_the_node_takes_them_up(machine):
+    assert (
+        machine.run("systemctl start --wait roadtally-aim; systemctl show --value -p Result roadtally-aim") == "success"
+    )
+    life = machine.show("InvocationID")
+    machine.run(f"""printf '[aim]\\nkey = "{AIM_KEY}"\\n' >> {CONFIG}""")
+    next_life(machine, life)
+    life = machine.show("InvocationID")
+    machine.run("systemctl start roadtally-aim")
+    wait_for(lambda: "Open for 15 minutes" in machine.run("journalctl -u roadtally-aim"), PATIENCE_S)
+    machine.run(f"python3 /srv/project/tests/systemd/phone.py 127.0.0.1 '{AIM_KEY}'")
+    next_life(machine, life)
+    wait_for(lambda: "aimed" in [event["line"] for event in events(machine)], PATIENCE_S)
+    assert machine.run(f"systemctl stop roadtally-aim; stat -c '%U %a' {CONFIG}") == "roadtally 600"

@@ -40,10 +40,11 @@ class Access:
         homes = {key: home for key, home in HOMES.items() if key not in ("username", "key_file")}
         homes |= {"ssid": "under [wifi], but spelled name", "psk": "under [wifi], but spelled password"}
         wifi, ssh = (Table(values.get(name, {}), name, keys, homes) for name, keys in SECTIONS.items())
-        network, password = wifi.get("name", str, ... if "password" in wifi else ""), wifi.get("password", str, "")
+        network, password = wifi.get("name", str, ""), wifi.get("password", str, "")
         country = wifi.get("country", str, "").strip().upper()
-        if len(network.encode()) > MOST_NAME_BYTES or not network.isprintable():
-            raise InputError(f"wifi.name must be the network's name, of at most {MOST_NAME_BYTES} characters")
+        network = unicodedata.normalize("NFC", network)  # as routers have it
+        if len(network.encode()) > MOST_NAME_BYTES or re.search("[\x00-\x1f]", network) or (password and not network):
+            raise InputError(f"wifi.name must be the network's name, which has 1 to {MOST_NAME_BYTES} bytes")
         usable = RAW_KEY.fullmatch(password) or (8 <= len(password.encode()) <= 63 and password.isprintable())
         if password and not usable:
             raise InputError("wifi.password must have 8 to 63 characters; put it in 'single quotes' if it has a \\")

@@ -47,19 +47,19 @@ def apply(root: Path) -> None:
 def _accept(root: Path) -> str:
     """Nothing is written until all is checked, and no secret is wiped until it is stored."""
     boot, live_path = root / BOOT, root / SYSTEM_CONFIG.relative_to("/")
-    before, running = Settings.load(root / ACCEPTED), live.read_values(live_path)
+    before = Settings.load(root / ACCEPTED)
     document = bootfile.read(path := bootfile.find(boot))
     homes = HOMES | {"country": "under [wifi]", "key": "under [aim] or [ssh]"}
     Table(document.unwrap(), "", (*TOP_KEYS, *NODE_SECTIONS, *SECTIONS), homes)
     new = Settings.gather(document, boot, before)
-    files = live.live_files(new, before, running, boot)
+    files = live.live_files(new, before, live.read_aimed(live_path), boot)
     config = live.try_out(files)
     access = Access.read(new.values, config)
 
     _name_host(root, access.host)
     for name, (text, mode) in access.files().items():
         put(root / name, text.encode() if text else None, mode)
-    if new != before or not running:  # or an edit made over SSH would last only until the next boot
+    if new != before or not live.is_startable(live_path):  # so an edit made over SSH outlasts the next boot
         for name, content in files.items():
             put(live_path.with_name(name), content, 0o600)
     put(root / ACCEPTED, new.dump(), 0o600)

@@ -35,6 +35,8 @@ def read(path: Path) -> tomlkit.TOMLDocument:
         raise InputError(f"it is over the limit of {MOST_BYTES >> 10} kB")
     try:
         text = path.read_text(encoding="utf-8-sig")
+        if not text.strip():  # a card pulled out too soon leaves this, and it would shut every way in
+            raise InputError("it is empty; write it again, and eject the card before you pull it out")
         if text.startswith("{\\rtf"):
             raise InputError(f"it is rich text; {PLAIN_TEXT}")
         rows = text.split("\n")

@@ -13,19 +13,28 @@ from roadtally.card.access import SECTIONS as CARD_SECTIONS
 from roadtally.card.check import check_startable
 from roadtally.card.defaults import DEFAULTS, STATE_DIR
 from roadtally.card.settings import PUBLIC_FILES, SECRET_FILES, Settings
-from roadtally.config import SYSTEM_CONFIG, Config, read_config
+from roadtally.config import SYSTEM_CONFIG, Config
 from roadtally.errors import InputError
 
 AIMED = ("lines", "road")
 
 
-def read_values(path: Path) -> dict[str, Any]:
-    """Empty unless the node could read the file."""
+def is_startable(path: Path) -> bool:
     try:
-        read_config(path)
-    except (OSError, InputError):
+        return bool(check_startable(path))
+    except InputError:
+        return False
+
+
+def read_aimed(path: Path) -> dict[str, Any]:
+    """The lines and road, if they are good, whatever else is wrong in the file."""
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        aimed = {key: values[key] for key in AIMED if key in values}
+        try_out({SYSTEM_CONFIG.name: tomlkit.dumps(DEFAULTS | aimed).encode()})
+    except (OSError, ValueError, InputError):
         return {}
-    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    return aimed
 
 
 def live_files(new: Settings, before: Settings, live: dict[str, Any], boot: Path) -> dict[str, bytes | None]:

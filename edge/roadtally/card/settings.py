@@ -75,7 +75,7 @@ def hide_secrets(document: tomlkit.TOMLDocument) -> bool:
     values, found = document.unwrap(), False
     for (table, key), mark in SECRETS.items():
         if (text := _text(values, table, key)) not in ("", KEPT) and mark in text:
-            document[table][key], found = KEPT, True  # type: ignore[index]
+            document[table][key], found = KEPT, True
     return found
 
 

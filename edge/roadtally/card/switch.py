@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> None:
         _prepare_system()
         if not arguments.no_start:
             _start_and_test(arguments.keep)
-    except (JobError, OSError, KeyboardInterrupt) as error:
+    except (Exception, KeyboardInterrupt) as error:  # a fault in this very code is a reason to go back too
         cause = str(error) or "interrupted"
         if not FALLBACK.exists():
             raise JobError(f"it is installed, but {cause}; see to that, then run: sudo roadtally selftest") from None

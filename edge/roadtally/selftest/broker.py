@@ -16,7 +16,7 @@ from roadtally.errors import InputError
 from roadtally.messages import topic
 from roadtally.selftest.results import FAIL, PASS, WARN, Result
 
-PATIENCE_S = 8.0
+PATIENCE_S, TURN_S = 8.0, 0.1
 RENEW_WITHIN_DAYS = 14
 NOT_YET_VALID, EXPIRED, WRONG_NAME = (9,), (10,), (62, 64)  # OpenSSL's reasons to refuse a certificate
 FILES = "correct the path under [mqtt], or run the self-test with sudo"
@@ -146,7 +146,8 @@ def _round_trip(client: mqtt.Client, node: str, nonce: str) -> Result:
 
 
 def _wait(client: mqtt.Client, condition: Callable[[], object]) -> bool:
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not condition() and time.monotonic() < deadline_s and client.loop(0.2) == mqtt.MQTT_ERR_SUCCESS:
-        pass
+    """By turns, not by the clock: on a slow board, loading the model can hold this thread up for seconds."""
+    for _ in range(round(PATIENCE_S / TURN_S)):
+        if condition() or client.loop(TURN_S) != mqtt.MQTT_ERR_SUCCESS:
+            break
     return bool(condition())

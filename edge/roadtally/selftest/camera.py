@@ -123,7 +123,7 @@ def _frames(sample: Sample, source: str | Path) -> Result:
     elif source.startswith("/dev/"):
         advice = f"plug the camera in again, check that it is {source}, and stop any other program that uses it"
     else:
-        advice = "check the camera's power and network, and its address and login in camera.source"
+        advice = "check the camera's power and network, camera.source, and that it sends a key frame every 2 s"
     measured = f"they stopped after {sample.frames}" if sample.frames else f"none in {PATIENCE_S:g} s"
     return Result("frames", FAIL, measured, advice)
 

@@ -20,7 +20,7 @@ from roadtally.recognise.vehicle import Vehicle, View
 
 AROUND_S = 10.0
 LEAST_COVER = 0.6  # of the region by the vehicle's box, or of the box by the region
-LEAST_SEED_FEATURES = 30
+LEAST_SEED_FEATURES = 20
 SCENERY_WITNESSES = 4
 
 
@@ -50,7 +50,7 @@ class Enrolment:
         points = sighting.in_picture(sighting.features.points)
         seed = sighting.features[inside(points, region) & inside(points, sighting.box)]
         if len(seed) < LEAST_SEED_FEATURES or len(seed := _without_scenery(seed, sighting, run)) < LEAST_SEED_FEATURES:
-            raise InputError("that box has too little detail to know the vehicle by; take in more of the vehicle")
+            raise InputError("that box has too little detail to know a vehicle by; take in more of it, or its front")
         return cls(run, run.index(sighting), View(seed))
 
     def growth(self) -> Growth:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-SIDE_PX = 128  # of a square of the same area; too coarse to read a number plate
+SIDE_PX = 128  # of a square of the same area
 MOST_CORNERS, FAINTEST_CORNER, CORNER_GAP_PX = 200, 0.003, 4
 KEYPOINT_PX = 2.5  # a descriptor spans six times this
 LENGTH = 3 * 128

@@ -27,9 +27,11 @@ class CoverageLog:
         self._lost: dict[str, str] = {}
         self._glimpse_s: float | None = None  # when the last gap ended
 
-    def frame(self, offset_s: float, lost: dict[str, str], since_s: float, dropped: int = 0) -> None:
+    def frame(
+        self, offset_s: float, lost: dict[str, str], since_s: float, dropped: int = 0, still_s: float = 0
+    ) -> None:
         """`lost` has been as it is from `since_s`; `dropped` frames have been passed over in all."""
-        if offset_s - self._frame_s > LONGEST_GAP_S:
+        if offset_s - self._frame_s - still_s > LONGEST_GAP_S:
             self._gap(offset_s, dropped)
         elif lost != self._lost:
             self._lost = dict(lost)

@@ -1,7 +1,6 @@
-"""A connection to the broker that mends itself, and says once what is wrong with it."""
+"""Saying what is wrong with a connection to the broker, once and not at every attempt."""
 
 import logging
-import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,13 +10,13 @@ import paho.mqtt.client as mqtt
 
 from roadtally.broker import Broker
 
-KEEPALIVE_S, LONGEST_RETRY_S = 45, 15
+KEEPALIVE_S = 45
 EVICTIONS, EVICTIONS_WITHIN_S = 5, 60.0
 log = logging.getLogger(__name__)
 
 
-def keep_connected(client: mqtt.Client, broker: Broker, connected: Callable[[], None]) -> None:
-    """Starts the client's own thread, which calls `connected` at every new connection."""
+def watch_link(client: mqtt.Client, broker: Broker, connected: Callable[[], None]) -> Callable[[object], None]:
+    """`connected` is called at every new connection. Returns the function to tell of a failure to connect."""
     said: set[str] = set()  # since the last sound connection
     connections: deque[float] = deque(maxlen=EVICTIONS)
 
@@ -44,11 +43,7 @@ def keep_connected(client: mqtt.Client, broker: Broker, connected: Callable[[], 
         return connected()
 
     client.on_connect = on_connect
-    # paho calls this while it handles the error, and passes nothing of it.
-    client.on_connect_fail = lambda *_: complain(f"cannot be reached ({sys.exception()}); trying on")
     client.suppress_exceptions = True  # or one would end the thread, which would still say that it is connected
     (errors := logging.Logger("paho", logging.ERROR)).addFilter(pass_on)
     client.enable_logger(errors)
-    client.reconnect_delay_set(1, LONGEST_RETRY_S)
-    client.connect_async(broker.host, broker.port, KEEPALIVE_S)
-    client.loop_start()
+    return lambda error: complain(f"cannot be reached ({error}); trying on")

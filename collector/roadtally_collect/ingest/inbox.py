@@ -46,7 +46,7 @@ class Inbox:
         node, _, kind = delivery.topic.removeprefix("roadtally/").partition("/")
         if kind in NOT_FOR_US or not delivery.payload:  # an empty message only clears a retained one
             return
-        if kind not in MOST_BYTES or not 0 < len(node) <= LONGEST_NAME:
+        if kind not in MOST_BYTES or not 0 < len(node) <= LONGEST_NAME or "\0" in node:
             raise Unusable("its topic is not known")
         check_size(delivery.payload, kind)
         if kind == "available":

@@ -1,11 +1,15 @@
-"""The collector's loop: take what has come, commit it, acknowledge it, and ask for what is missing."""
+"""The collector's loop: take what has come, have it committed, acknowledge it, and ask for what is missing.
+
+It drives the MQTT client itself. With paho's own thread, reading and acknowledging would fight over Python's lock
+at every message, at twice the cost.
+"""
 
 import hashlib
-import logging
+import select
 import socket
 import threading
 import time
-from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
@@ -13,86 +17,94 @@ import paho.mqtt.client as mqtt
 
 from roadtally.broker import Broker
 from roadtally.device.notify import notify
-from roadtally.link import keep_connected
+from roadtally.link import KEEPALIVE_S, watch_link
 from roadtally.messages import RECORD_KINDS, encode, topic
-from roadtally_collect.ingest.asking import due_asks
-from roadtally_collect.ingest.inbox import Delivery, Inbox
+from roadtally_collect.ingest.inbox import Delivery
 from roadtally_collect.ingest.validation import MOST_BYTES
-from roadtally_collect.store.database import Database, Unavailable, open_database
-from roadtally_collect.store.settle import now_ms, settle
+from roadtally_collect.ingest.writer import Writer
 
-MOST_AT_ONCE, MOST_WAITING, MOST_WAITING_BYTES = 4096, 50_000, 64 << 20
-SETTLE_EVERY_S, RETRY_S = 0.5, 2.0
-log = logging.getLogger(__name__)
+BATCH, MOST_WAITING, MOST_WAITING_BYTES = 2048, 50_000, 64 << 20
+IDLE_S, RETRY_S = 0.25, 2.0
+LONGEST_PAYLOAD = max(MOST_BYTES.values()) + 1
 
 
 class Subscriber:
     def __init__(self, broker: Broker, location: str, share: str | None = None) -> None:
-        self._broker, self._location, self._share = broker, location, share
-        with closing(open_database(location, create=True)) as database:
-            name = hashlib.sha256(f"{socket.gethostname()} {database.name} {share}".encode()).hexdigest()[:12]
+        self._broker, self._share, self._writer = broker, share, Writer(location)
+        name = hashlib.sha256(f"{socket.gethostname()} {self._writer.name} {share}".encode()).hexdigest()[:12]
         # Alone, it has the broker keep its messages while it is away. One of several must not: they would be
         # held back from the others.
         client = self._client = broker.client(f"roadtally-collect-{name}", "collector", clean_session=bool(share))
         client.manual_ack_set(True)
         client.on_message = self._on_message
-        self._arrived = threading.Event()
-        self._waiting: deque[tuple[mqtt.MQTTMessage, int]] = deque()
-        self._bytes_in = self._bytes_out = self._connections = 0
-        self._inbox, self._settle_s = Inbox(), 0.0
+        self._unreachable = watch_link(client, broker, self._subscribe)
+        self._waiting: list[Delivery] = []  # until they are committed
+        self._receipts: list[int] = []  # for each, the number to acknowledge, or 0
+        self._waiting_bytes = self._writing = 0
+        self._connect_s = self._write_s = self._fed_s = 0.0
 
     def run(self, stop: threading.Event) -> None:
-        keep_connected(self._client, self._broker, self._subscribe)
-        complaint = ""
-        while not stop.is_set():
-            try:
-                with closing(open_database(self._location, create=True)) as database:
-                    while not stop.is_set():
-                        self._step(database)
-                        if complaint:
-                            log.info("the database is back")
-                        complaint = ""
-                    self._store(database)
-                    settle(database)
-            except Unavailable as error:
-                if str(error) != complaint:
-                    log.warning("%s; trying on", error)
-                complaint = str(error)
-                notify("WATCHDOG=1")
-                stop.wait(RETRY_S)
+        self._client.connect_async(self._broker.host, self._broker.port, KEEPALIVE_S)
+        bell, ringer = socket.socketpair()
+        with bell, ringer, closing(self._writer), ThreadPoolExecutor(1, "writer") as thread:
+            job: Future | None = None
+            while job or not stop.is_set():
+                if self._listen(bell) and job:
+                    self._conclude(job.result())
+                    job = None
+                now_s = time.monotonic()
+                due = now_s >= self._write_s and (self._waiting or now_s >= self._writer.settle_s)
+                if due and not job and not stop.is_set():
+                    self._writing = min(len(self._waiting), BATCH)
+                    # Behind with what has come, it would only ask for what is on its way.
+                    may_ask = self._client.is_connected() and len(self._waiting) < BATCH
+                    job = thread.submit(self._writer.write, self._waiting[:BATCH], may_ask)
+                    job.add_done_callback(lambda _: ringer.send(b"."))
         self._client.disconnect()
 
-    def _step(self, database: Database) -> None:
-        if not self._waiting:
-            self._arrived.wait(SETTLE_EVERY_S)
-        self._arrived.clear()
-        self._store(database)
-        if (began_s := time.monotonic()) >= self._settle_s:
-            settle(database)
-            # Behind with what has come, it would only ask for what is on its way.
-            if self._client.is_connected() and len(self._waiting) < MOST_AT_ONCE:
-                for node, ask in due_asks(database, now_ms()):
-                    self._client.publish(topic(node, "ask"), encode(ask))
-            notify("WATCHDOG=1")
-            self._settle_s = time.monotonic() + max(SETTLE_EVERY_S, 10 * (time.monotonic() - began_s))
+    def _listen(self, bell: socket.socket) -> bool:
+        """Serve the connection until something happens. Returns whether the writer has rung."""
+        client = self._client
+        if not client.socket() and time.monotonic() >= self._connect_s:
+            self._connect_s = time.monotonic() + RETRY_S
+            try:
+                client.reconnect()
+            except OSError as error:
+                self._unreachable(error)
+        link: list[Any] = [client.socket()] if client.socket() else []
+        # While the database is away, the broker holds the rest; what it drops is asked for later.
+        reading = link if len(self._waiting) < MOST_WAITING and self._waiting_bytes < MOST_WAITING_BYTES else []
+        decrypted = any(getattr(each, "pending", int)() for each in reading)
+        readable, writable, _ = select.select(
+            [bell, *reading], link * client.want_write(), [], 0 if decrypted else IDLE_S
+        )
+        if decrypted or any(each in readable for each in reading):
+            for _ in range(BATCH // 2):
+                count = len(self._waiting)
+                client.loop_read()
+                if count == len(self._waiting) or self._waiting_bytes >= MOST_WAITING_BYTES:
+                    break
+        if writable:
+            client.loop_write()
+        client.loop_misc()
+        return bell in readable and bool(bell.recv(1))
 
-    def _store(self, database: Database) -> None:
-        """They stay waiting until they are committed."""
-        taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), MOST_AT_ONCE))]
-        if not taken:
+    def _conclude(self, asks: list | None) -> None:
+        if time.monotonic() > self._fed_s + 1:
+            self._fed_s = time.monotonic()
+            notify("WATCHDOG=1")
+        if asks is None:
+            self._write_s = time.monotonic() + RETRY_S
             return
-        try:
-            self._inbox.store(database, (Delivery(each.topic, bytes(each.payload), each.retain) for each, _ in taken))
-        except Unavailable:
-            self._waiting.extendleft(reversed(taken))
-            raise
-        for message, connection in taken:
-            self._bytes_out += len(message.payload)
-            if connection == self._connections:  # on a later one, its number may be another message's
-                self._client.ack(message.mid, message.qos)
+        for receipt in filter(None, self._receipts[: self._writing]):
+            self._client.ack(receipt, 1)
+        self._waiting_bytes -= sum(len(each.payload) for each in self._waiting[: self._writing])
+        del self._waiting[: self._writing], self._receipts[: self._writing]
+        for node, ask in asks:
+            self._client.publish(topic(node, "ask"), encode(ask))
 
     def _subscribe(self) -> None:
-        self._connections += 1
+        self._receipts = [0] * len(self._waiting)  # on a new connection, those numbers may be other messages'
         if self._share:
             topics = [f"$share/roadtally/{topic('+', kind)}" for kind in (*RECORD_KINDS, "replay")]
             topics += [topic("+", kind) for kind in ("status", "available", "holdings")]
@@ -101,11 +113,7 @@ class Subscriber:
         self._client.subscribe([(each, 1) for each in topics])
 
     def _on_message(self, client: mqtt.Client, data: Any, message: mqtt.MQTTMessage) -> None:
-        message.payload = message.payload[: MOST_BYTES["replay"] + 1]
-        # While the database is away, the broker holds the rest; what it drops is asked for later.
-        while len(self._waiting) > MOST_WAITING or self._bytes_in - self._bytes_out > MOST_WAITING_BYTES:
-            time.sleep(0.05)
-        self._bytes_in += len(message.payload)
-        self._waiting.append((message, self._connections))
-        if not self._arrived.is_set():
-            self._arrived.set()
+        delivery = Delivery(message.topic, bytes(message.payload[:LONGEST_PAYLOAD]), message.retain)
+        self._waiting.append(delivery)
+        self._receipts.append(message.mid if message.qos else 0)
+        self._waiting_bytes += len(delivery.payload)

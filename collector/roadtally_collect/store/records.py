@@ -30,6 +30,8 @@ def split_id(record_id: str) -> tuple[str, int]:
 
 
 def unix_ms(time: str) -> int:
+    if not "1970" < time < "2200":
+        raise ValueError("its year must be from 1970 to 2199")
     return round(datetime.fromisoformat(time).timestamp() * 1000)
 
 

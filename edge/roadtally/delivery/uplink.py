@@ -1,6 +1,7 @@
 """All that passes between the journal and the broker."""
 
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Collection
@@ -16,10 +17,10 @@ from roadtally.delivery.journal import Journal
 from roadtally.delivery.publisher import Publisher
 from roadtally.delivery.replay import Replayer
 from roadtally.device.identity import hardware_id
-from roadtally.link import keep_connected
+from roadtally.link import KEEPALIVE_S, watch_link
 from roadtally.messages import Message, encode, topic
 
-ANNOUNCE_EVERY_S, GOODBYE_S = 3600.0, 2.0
+ANNOUNCE_EVERY_S, LONGEST_RETRY_S, GOODBYE_S = 3600.0, 15, 2.0
 
 
 class Uplink:
@@ -37,7 +38,11 @@ class Uplink:
         self._announce_s = 0.0
         client.will_set(topic(config.node, "available"), "offline", qos=1, retain=True)
         client.on_message = self._on_message
-        keep_connected(client, broker, self._on_connection)
+        unreachable = watch_link(client, broker, self._on_connection)
+        client.on_connect_fail = lambda *_: unreachable(sys.exception())  # paho calls it while it handles the error
+        client.reconnect_delay_set(1, LONGEST_RETRY_S)
+        client.connect_async(broker.host, broker.port, KEEPALIVE_S)
+        client.loop_start()
 
     def step(self, status: Message | None, ways: list[tuple[str, str]], seen: Collection[str], closing: bool) -> bool:
         """Returns whether there is more to do."""

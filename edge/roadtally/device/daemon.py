@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 
 from roadtally import __version__
 from roadtally.cameras.frame import Frame
@@ -24,7 +25,7 @@ from roadtally.messages import Message, encode, timestamp
 from roadtally.pipeline import Passage, Pipeline
 
 FIRST_STATUS_S, STATUS_EVERY_S = 3.0, 60.0
-BLIND_S, CHORES_EVERY_S = 3.0, 1.0
+BLIND_S, CHORES_EVERY_S = 6.0, 1.0
 log = logging.getLogger(__name__)
 
 
@@ -44,7 +45,9 @@ class Daemon:
         journal = Journal(config.journal_dir, config.journal_mb * 1e6, stream)
         self._doubts = journal.doubts(boot_id())
         self._lines = [line.name for line in pipeline.lines]
-        self.health, self._coverage = Health(pipeline.lines, config.journal_dir), CoverageLog(self._lines)
+        # A camera's view is remembered, so that a turn shows across a restart. The next file may be of another street.
+        self.health = Health(pipeline.lines, None if isinstance(config.source, Path) else config.journal_dir)
+        self._coverage = CoverageLog(self._lines)
         self._meter, self._events = Meter(0), 0
         self._lost: dict[str, str] = {}
         self._frame_s = self._chores_s = self._fed_s = 0.0
@@ -75,8 +78,8 @@ class Daemon:
             return self._pipeline.end_tracks() if self._now_s() - self._frame_s > BLIND_S else []
         passages, health = self._pipeline.step(frame), self.health
         health.look(frame)
-        self._coverage.frame(frame.offset_s, health.lost, health.since_s, self._feed.dropped)
-        self._meter.frame(frame.offset_s, 1 - len(health.lost) / len(self._lines))
+        self._coverage.frame(frame.offset_s, health.lost, health.since_s, self._feed.dropped, frame.still_s)
+        self._meter.frame(frame.offset_s, 1 - len(health.lost) / len(self._lines), frame.still_s)
         self._frame_s = self._now_s()
         return passages
 

@@ -11,9 +11,9 @@ class Meter:
         self._since_s, self._frames, self._dropped, self._covered_s = now_s, 0, 0, 0.0
         self._offset_s: float | None = None
 
-    def frame(self, offset_s: float, seen_share: float = 1.0) -> None:
+    def frame(self, offset_s: float, seen_share: float = 1.0, still_s: float = 0.0) -> None:
         """`seen_share` of the lines could be seen in it."""
-        if self._offset_s is not None and offset_s - self._offset_s <= LONGEST_GAP_S:
+        if self._offset_s is not None and offset_s - self._offset_s - still_s <= LONGEST_GAP_S:
             self._covered_s += seen_share * (offset_s - self._offset_s)
         self._frames, self._offset_s = self._frames + 1, offset_s
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.report import Row, show
 from benchmarks.scenes import BUILD, SHARED
-from roadtally_train.catalogue import METHODS
+from roadtally_train.catalogue import FOR_MAKES, METHODS
 from roadtally_train.datasets import Dataset, read_dataset
 from roadtally_train.parallel import run_all
 from roadtally_train.validation import sample
@@ -22,6 +22,7 @@ PROTOCOLS = ((("car", "van"), 50), (("car", "van", "heavy-truck"), 400))
 
 def run() -> list[Row]:
     command: list[str | Path] = [Path(sys.executable).with_name("roadtally-train"), "compare", TYPES / "train"]
+    command += [f"--method={name}" for name in METHODS if name not in FOR_MAKES]  # those have their own pictures
     subprocess.run(
         [*command, "--test", TYPES / "test", "--out", BUILD / "compare.html", "--json", BUILD / "compare.json"],
         check=True,

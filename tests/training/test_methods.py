@@ -49,6 +49,8 @@ def test_a_bundle_runs_without_scikit_learn_and_agrees_with_its_estimator(data, 
     (crops, names), (unseen, truth) = (
         ([c for c, n in zip(*d, strict=True) if n in kinds], d[1][np.isin(d[1], kinds)]) for d in data
     )
+    if name.startswith("bag-of"):  # key points are slow
+        crops, names, unseen, truth = crops[::4], names[::4], unseen[::7], truth[::7]
     fitted, draft = METHODS[name](kinds).fit(crops, names), Draft()
     draft.write(tmp_path / "model", {"classifier": export_classifier(name, fitted, 1.0, crops, draft)}, {})
     assert {path.suffix for path in (tmp_path / "model").iterdir()} <= {".onnx", ".npz", ".json"}

@@ -29,9 +29,9 @@ def fit(method: Method, features: Any, names: np.ndarray) -> tuple[Method, Trial
     return method.fit_features(features, names), validate(method.scorer, features, names)
 
 
-def choose_best(data: Dataset) -> str:
-    """The method that validates best; of equals, the first in the catalogue."""
-    names = installed_methods()
+def choose_best(data: Dataset, favourite: str | None = None) -> str:
+    """The method that validates best; of equals, the favourite, or else the first in the catalogue."""
+    names = sorted(installed_methods(), key=lambda name: name != favourite)
     accuracies = dict(
         zip(names, run_all("validating", [partial(_validate, name, data) for name in names]), strict=True)
     )

@@ -14,6 +14,8 @@ WIDTH_PX = 64
 WIDTHS = np.geomspace(0.65, 1.2, 7) / (1 + 2 * MARGIN)  # of the view; seen at an angle, a front fills less of its box
 HIGHEST = 0.4  # how far above the view's foot a front may end, in the view's widths
 ROUGH_STRIDE_PX, FINE_SCALES, FINE_REACH = 2, (0.94, 0.97, 1.0, 1.03, 1.06), 0.06
+# A front is flatter from above, and narrower from aside.
+RESHAPINGS = ((1, 0.88), (1, 0.94), (1.03, 0.94), (1, 1.06), (0.97, 1.06))
 
 
 class Window(NamedTuple):
@@ -45,25 +47,30 @@ class Finder:
         rough, index = max((self._roughly(picture), index) for index, picture in enumerate(greys))
         if rough == NO_ROOM:
             return None
-        _, left, top, width, height = rough
+        window = self._refine(greys[index], rough, [(scale, scale) for scale in FINE_SCALES])
+        _, left, top, width, height = self._refine(greys[index], window, RESHAPINGS)
+        return views[index][round(top) : round(top + height), round(left) : round(left + width)]
+
+    def _refine(self, picture: np.ndarray, window: Window, scales: Sequence[tuple[float, float]]) -> Window:
+        _, left, top, width, height = window
         reach = FINE_REACH * width
         around = (left - reach, top - reach, left + width + reach, top + height + reach)
-        _, left, top, width, height = max(rough, *(self._search(greys[index], around, width * s) for s in FINE_SCALES))
-        centre = (left + width / 2 - 0.5, top + height / 2 - 0.5)
-        return cv2.getRectSubPix(views[index], (round(width), round(height)), centre)
+        return max(window, *(self._search(picture, around, width * wider, height * taller) for wider, taller in scales))
 
     def _roughly(self, picture: np.ndarray) -> Window:
         (foot, breadth), tall = picture.shape, self._size[1] / self._size[0]
         return max(
-            self._search(picture, (0, foot - HIGHEST * breadth - tall * width, breadth, foot), width, ROUGH_STRIDE_PX)
-            for width in WIDTHS * breadth
+            self._search(picture, (0, foot - HIGHEST * breadth - height, breadth, foot), width, height, ROUGH_STRIDE_PX)
+            for width, height in np.outer(WIDTHS * breadth, (1, tall))
         )
 
-    def _search(self, picture: np.ndarray, box: Sequence[float], width: float, stride_px: int = 1) -> Window:
-        """The best window of this width in the box, by normalised correlation."""
+    def _search(
+        self, picture: np.ndarray, box: Sequence[float], width: float, height: float, stride_px: int = 1
+    ) -> Window:
+        """The best window of this size in the box, by normalised correlation."""
         left, top, right, bottom = (max(0, round(side)) for side in box)
         region, (across, down) = picture[top:bottom, left:right], self._size
-        size = [round(side * across / width) for side in region.shape[::-1]]
+        size = (round(region.shape[1] * across / width), round(len(region) * down / height))
         if size[0] < across or size[1] < down:
             return NO_ROOM
         planes = edge_planes(cv2.resize(region, size, interpolation=cv2.INTER_AREA))

@@ -29,7 +29,7 @@ def is_approaching(track: Track) -> bool:
 
 class Viewer:
     def __init__(self) -> None:
-        self._zoom = 0.0  # remembered, since a camera's sharp picture is costly to fetch
+        self._zoom = 1.0  # remembered, since a camera's sharp picture is costly to fetch
 
     def keep(self, views: list[View], track: Track, frame: Frame, field: Field) -> None:
         """Add this frame's view, if it is clearly nearer than the others and they are not yet as sharp as is needed."""
@@ -41,15 +41,19 @@ class Viewer:
         # Its roof may be cut off, since only the front matters.
         if not (is_approaching(track) and field.encloses((left, track.y, right, bottom))):
             return
-        self._zoom = self._zoom or frame.detail.shape[1] / frame.picture.shape[1]
-        if track.width * self._zoom >= LEAST_WIDTH_PX:
+        if self._zoom > 1 and track.width * self._zoom < LEAST_WIDTH_PX:
+            return
+        zoom = frame.detail.shape[1] / frame.picture.shape[1]  # a camera that is behind may have only the small one
+        self._zoom = max(self._zoom, zoom)
+        if track.width * zoom >= LEAST_WIDTH_PX:
             views.append(_cut_view(track, frame))
             del views[:-MOST_VIEWS]
 
 
 def _cut_view(track: Track, frame: Frame) -> View:
     zoom = np.divide(frame.detail.shape[1::-1], frame.picture.shape[1::-1])
-    sides = np.add((track.width, track.height), 2 * MARGIN * track.width) * zoom
-    picture = cv2.getRectSubPix(frame.detail, sides.astype(int).tolist(), (zoom * (track.x, track.y)).tolist())
+    sides = (np.add((track.width, track.height), 2 * MARGIN * track.width) * zoom).astype(int)
+    centre = (zoom * (track.x, track.y) - sides / 2).round() + (sides - 1) / 2  # on whole pixels, which blurs nothing
+    picture = cv2.getRectSubPix(frame.detail, sides.tolist(), centre.tolist())
     scale = min(1, KEPT_WIDTH_PX / (track.width * zoom[0]))
     return View(shrink(picture, tuple((sides * scale).astype(int).tolist())), track.width)

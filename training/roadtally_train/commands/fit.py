@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
         if arguments.make_model and len(data.classes) < LEAST_MODELS:
             raise InputError(f"it takes {LEAST_MODELS} models to learn what a stranger looks like; add folders")
         if name == "best":
-            name = choose_best(data)
+            name = choose_best(data, "fronts" if arguments.make_model else None)
         features = (method := METHODS[name](data.classes)).features.transform(data.crops)
         fitted, trial = fit(method, features, data.names)
         spec = export_classifier(name, fitted, trial.temperature, data.crops, draft)

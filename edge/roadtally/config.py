@@ -59,7 +59,7 @@ def read_config(path: Path) -> Config:
         if len(content) > MOST_BYTES:
             raise InputError(f"it is over the limit of {MOST_BYTES >> 10} kB")
         values = tomllib.loads(content.decode("utf-8-sig"))
-        return _config(Table(values, "", (*TOP_KEYS, *SECTIONS), HOMES), path.resolve().parent)
+        return config_of(Table(values, "", (*TOP_KEYS, *SECTIONS), HOMES), path.resolve().parent)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as plain text, in UTF-8") from None
     except RecursionError:
@@ -78,7 +78,7 @@ def check_node(node: str) -> str:
     return node
 
 
-def _config(top: Table, folder: Path) -> Config:
+def config_of(top: Table, folder: Path) -> Config:
     camera, mqtt, road, aim = (top.table(name, SECTIONS[name]) for name in ("camera", "mqtt", "road", "aim"))
     node = top.get("node", str, None)
     if (journal_mb := top.get("journal_mb", float, JOURNAL_MB)) < LEAST_JOURNAL_MB:

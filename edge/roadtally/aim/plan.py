@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from roadtally.config import HOMES, Config, _config, read_config
+from roadtally.config import HOMES, Config, config_of, read_config
 from roadtally.lines import Line
 from roadtally.road import Road
 from roadtally.tables import Table
@@ -24,7 +24,7 @@ class Plan:
     @classmethod
     def read(cls, values: Any) -> "Plan":
         """By the rules of the configuration file."""
-        return cls.of(_config(Table(values, "", KEYS, dict.fromkeys(HOMES, "in the configuration file")), Path()))
+        return cls.of(config_of(Table(values, "", KEYS, dict.fromkeys(HOMES, "in the configuration file")), Path()))
 
     def is_in(self, config_path: Path) -> bool:
         """The order of the lines does not matter."""

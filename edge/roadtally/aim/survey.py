@@ -9,7 +9,7 @@ import numpy as np
 
 from roadtally.cameras.frame import Frame
 from roadtally.counting.detections import Detector
-from roadtally.counting.proposal import ENOUGH_TRACKS, LEAST_TRAVEL, PLACES, _merit
+from roadtally.counting.proposal import ENOUGH_TRACKS, LEAST_TRAVEL, best_line
 from roadtally.counting.tracks import Track
 from roadtally.counting.watcher import Watcher
 from roadtally.lines import Line
@@ -63,11 +63,7 @@ class Survey:
             return None
         ends = np.array([journey.path[[0, -1]] for journey in journeys]).transpose(1, 0, 2)
         first, last = np.dstack([ends[..., :2], np.sqrt(ends[..., 2] * ends[..., 3])])
-        level, place = max(
-            itertools.product((0, 1), PLACES.round(3).tolist()),
-            key=lambda choice: _merit(first, last, choice[0], choice[1], self.size[choice[0]]),
-        )
-        return Line(name, (0, place), (1, place)) if level else Line(name, (place, 0), (place, 1))
+        return best_line(first, last, self.size, name)
 
     def _has_moved(self, frame: Frame) -> bool:
         """Whether it has come to rest on another view. A shaking camera never does."""

@@ -41,7 +41,7 @@ class Footage:
 
     def __iter__(self) -> Iterator[tuple[Frame | None, list[Passage]]]:
         """Each frame with the passages that it made final; then no frame, and the last passages."""
-        for frame in _with_progress(self.video, "counting"):
+        for frame in with_progress(self.video, "counting"):
             yield frame, self.pipeline.step(frame)
         yield None, self.pipeline.finish()
 
@@ -62,7 +62,7 @@ def build_pipeline(config: Config, video: Path | None, learn: bool = True) -> Pi
         if video is None:
             raise InputError("the configuration has no line; add [[lines]] with from = [0.1, 0.6] and to = [0.9, 0.6]")
         detector = Model.load(config.model, config.detector).detector
-        line = propose_line(detector, _with_progress(VideoFile(video), "finding the traffic"), "line1")
+        line = propose_line(detector, with_progress(VideoFile(video), "finding the traffic"), "line1")
         said = (
             "No line given; this one lies across the traffic" if line else "No line given, and no traffic found; using"
         )
@@ -73,7 +73,7 @@ def build_pipeline(config: Config, video: Path | None, learn: bool = True) -> Pi
     return Pipeline(model, lines, config.road, learner, namer)
 
 
-def _with_progress(video: VideoFile | Reel, doing: str) -> Iterator[Frame]:
+def with_progress(video: VideoFile | Reel, doing: str) -> Iterator[Frame]:
     if not sys.stderr.isatty():
         yield from video
         return

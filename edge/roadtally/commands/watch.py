@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from roadtally.cameras.file import VideoFile
-from roadtally.commands.footage import _with_progress
+from roadtally.commands.footage import with_progress
 from roadtally.commands.parser import check_writable
 from roadtally.errors import InputError, JobError
 from roadtally.model import Model
@@ -42,7 +42,7 @@ def _add(watchlist: Watchlist, arguments: Namespace) -> None:
     region = parse_box(arguments.box, video.size)
     if 0 < video.duration_s <= at_s:
         raise InputError(f"--at {arguments.at} is past the end of {video.path}, which lasts {video.duration_s:.1f} s")
-    enrolment = Enrolment.at(_with_progress(video, "reading"), Model.load().detector, at_s, region)
+    enrolment = Enrolment.at(with_progress(video, "reading"), Model.load().detector, at_s, region)
     growth = enrolment.growth().finish(enrolment.start)
     vehicle, seen = enrolment.purified(growth), growth.recognised
     if not identify(vehicle, enrolment.run):
@@ -70,7 +70,7 @@ def _find(watchlist: Watchlist, arguments: Namespace) -> None:
     for path in paths:
         video, shown = VideoFile(path), os.fsencode(path).decode(errors="replace")
         try:
-            found += [(shown, each) for each in search(vehicle, follow(_with_progress(video, shown), detector))]
+            found += [(shown, each) for each in search(vehicle, follow(with_progress(video, shown), detector))]
         except InputError as error:
             faults.append(str(error))
         else:

@@ -40,7 +40,12 @@ def propose_line(detector: Detector, frames: Iterable[Frame], name: str) -> Line
     if not (watcher and journeys):
         return None
     first, last = np.array(journeys).transpose(1, 0, 2)
-    merits = np.array([[_merit(first, last, axis, place, watcher.size[axis]) for place in PLACES] for axis in (0, 1)])
+    return best_line(first, last, watcher.size, name)
+
+
+def best_line(first: np.ndarray, last: np.ndarray, picture_size: tuple[int, int], name: str) -> Line:
+    """`first` and `last` hold each road user's centre and size, at the two ends of its journey."""
+    merits = np.array([[_merit(first, last, axis, place, picture_size[axis]) for place in PLACES] for axis in (0, 1)])
     axis, index = np.unravel_index(merits.argmax(), merits.shape)
     place = round(float(PLACES[index]), 3)
     return Line(name, (0, place), (1, place)) if axis else Line(name, (place, 0), (place, 1))

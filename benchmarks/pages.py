@@ -13,6 +13,7 @@ import time
 import urllib.request
 from collections.abc import Callable
 from contextlib import closing
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -77,14 +78,20 @@ def run() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         for shape, (nodes, days) in SHAPES.items():
             url = serve(location := prepared(shape), "127.0.0.1:0", None)
-            command = [Path(sys.executable).with_name("roadtally-collect"), "report", "--db", location, "--site=node0"]
-            report = partial(subprocess.run, [*command, "--out", f"{folder}/r.html"], check=True, capture_output=True)
-            year = f"name=node0&days={days + 1}"
+            with closing(open_database(location)) as database:  # the dates are its own, however old it is
+                newest_ms = database.value("SELECT max(time_ms) FROM events WHERE node = 'node0'")
+            first, week_ago, last = (
+                str(date.fromtimestamp(newest_ms / 1000) - timedelta(back)) for back in (days, 7, 0)
+            )
+            command = [str(Path(sys.executable).with_name("roadtally-collect")), "report", "--site=node0"]
+            command += ["--db", location, "--from", first, "--to", last, "--out", f"{folder}/report.html"]
+            report = partial(subprocess.run, command, check=True, capture_output=True)
+            year = f"name=node0&from={first}&to={last}"
             pages = {
                 "the nodes": "fleet",
                 "the sites": "sites",
                 "Prometheus": "metrics",
-                "a site's week": "site?name=node0",
+                "a site's week": f"site?name=node0&from={week_ago}&to={last}",
                 f"a site's {days} days": f"site?{year}",
                 "the same as CSV, by 15 minutes": f"counts.csv?{year}&bin=15min",
             }

@@ -24,7 +24,7 @@ def test_a_swapped_node_carries_on_the_sites_history(db):
 def test_a_moved_node_keeps_two_streets_apart_and_its_date_can_be_corrected(db):
     store(db, Node("pi").quarters(EIGHT, [1, 2, 3, 4]))
     site(db, "assign", "Oak Road", "pi", "--from", "2024-06-03T08:45", "--zone", "europe/london")
-    site(db, "assign", "Elm Street", "pi", "--zone", "Europe/London")  # told later, though it came first
+    site(db, "assign", "Elm Street", "pi")  # told later, though it came first
     assert (counts(db, "Elm Street"), counts(db, "Oak Road")) == ([1, 2, 3, None], [None, None, None, 4])
     site(db, "unassign", "1")
     listed = site(db, "assign", "oak road", "pi", "--from", "2024-06-03 08:15")
@@ -36,12 +36,12 @@ def test_a_nodes_lines_can_count_for_different_sites(tmp_path):
     db, node = str(tmp_path / "counts.sqlite"), Node(lines=("road", "path"))
     node.event(EIGHT, "bicycle", line="path")
     store(db, node.quarters(EIGHT, [2]))
-    site(db, "assign", "Towpath", "elm", "--line", "path", "--as", "canal", "--zone", "Europe/London")
+    site(db, "assign", "Towpath", "elm", "--line", "path", "--as", "canal")
     site(db, "set", "Towpath", "--at=-33.9, 151.2")
     path = figures(db, "Towpath")
     assert (path["lines"], path["volumes"]["classes"], path["site"]["latitude"]) == (["canal"], {"bicycle": 1}, -33.9)
     assert figures(db, "elm")["volumes"]["classes"] == {"car": 2}
-    assert path["turns"] is None
+    assert (path["turns"], path["site"]["zone"]) == (None, "Europe/London")
 
 
 def test_two_nodes_at_one_site_keep_their_lines_and_are_both_needed(tmp_path):

@@ -79,7 +79,7 @@ def _site_options(site: ArgumentParser) -> None:
     assign.add_argument("--from", dest="first", metavar="TIME", help="as 2027-03-01T14:15 (default: always)")
     assign.add_argument("--until", metavar="TIME", help="(default: until another assignment begins)")
     for each in (settings, assign):
-        each.add_argument("--zone", metavar="ZONE", help="such as Europe/London (default: this computer's)")
+        each.add_argument("--zone", metavar="ZONE", help="such as Europe/London (default: as before)")
     swap = action("swap", "let a new node carry on an old one's sites", old="OLD", new="NEW")
     swap.add_argument("--at", metavar="TIME", required=True, help="as 2027-03-01T14:15, in the site's time")
     action("unassign", "take back an assignment").add_argument("number", type=int, metavar="NUMBER")

@@ -3,6 +3,7 @@
 import re
 from argparse import Namespace
 from contextlib import closing
+from zoneinfo import ZoneInfo
 
 from roadtally.errors import InputError
 from roadtally.lines import check_name
@@ -30,7 +31,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _set(database: Database, arguments: Namespace) -> None:
-    site = _site(database, arguments.name, arguments.zone)
+    site = _site(database, arguments.name, arguments.zone, store.local_zone())
     if arguments.at is not None:
         place = PLACE.fullmatch(arguments.at)
         if not place or abs(float(place[1])) > 90 or abs(float(place[2])) > 180:
@@ -42,8 +43,9 @@ def _set(database: Database, arguments: Namespace) -> None:
 
 
 def _assign(database: Database, arguments: Namespace) -> None:
-    site, node, line = _site(database, arguments.name, arguments.zone), arguments.node, arguments.line
+    node, line = arguments.node, arguments.line
     _check_node(database, node)
+    site = _site(database, arguments.name, arguments.zone, _zone_of(database, node))
     if line and (lines := sorted({label[1] for label in node_labels(database, node).values()})) and line not in lines:
         raise InputError(f"{node} has no line {line[:64]!r}; choose from {', '.join(lines)}")
     if arguments.alias is not None:
@@ -66,22 +68,28 @@ def _swap(database: Database, arguments: Namespace) -> None:
     _check_node(database, new)
     if old == new:
         raise InputError("a node that keeps its name keeps its site, and needs no swap")
-    served = [site for site in sites_in_use(database).values() if old in site.nodes]
-    zone = max(served, key=lambda site: max(each.from_ms for each in site.sources if each.node == old)).zone
-    store.swap(database, old, new, parse_quarter(arguments.at, zone), f"{old[:50]} (swapped out)")
+    store.swap(database, old, new, parse_quarter(arguments.at, _zone_of(database, old)), f"{old[:50]} (swapped out)")
 
 
 def _unassign(database: Database, arguments: Namespace) -> None:
     store.unassign(database, arguments.number)
 
 
-def _site(database: Database, name: str, zone: str | None) -> Site:
+def _site(database: Database, name: str, zone: str | None, zone_if_new: ZoneInfo) -> Site:
     """The one of that name, or a new one."""
     check_name(name := name.strip(), "site")
     sites = store.load_sites(database)
-    site = named_site(sites, name) if name.casefold() in map(str.casefold, sites) else Site(name, store.local_zone())
+    site = named_site(sites, name) if name.casefold() in map(str.casefold, sites) else Site(name, zone_if_new)
     site.zone = parse_zone(zone) if zone else site.zone
     return site
+
+
+def _zone_of(database: Database, node: str) -> ZoneInfo:
+    """That of the site which it went to last."""
+    served = [
+        (each, site) for site in store.load_sites(database).values() for each in site.sources if each.node == node
+    ]
+    return max(served, key=lambda pair: pair[0].from_ms)[1].zone
 
 
 def _check_node(database: Database, node: str) -> None:

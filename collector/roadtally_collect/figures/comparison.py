@@ -33,6 +33,8 @@ Period = tuple[Calendar, Tally]
 def comparison(before: Period, after: Period) -> dict[str, Any]:
     periods = (before, after)
     means, fast = [averages(*each) for each in periods], [speeds(tally) for _, tally in periods]
+    if fast[0] and fast[1] and fast[0]["of"] != fast[1]["of"]:  # cyclists' speeds are no match for cars'
+        fast = [None, None]
     totals = [_whole_weekdays(*each) for each in periods]
     classes = in_order(name for each in means for name in each["classes"])
     ways = [{(way["line"], way["direction"]): way for way in each["ways"]} for each in means]

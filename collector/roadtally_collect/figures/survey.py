@@ -83,8 +83,8 @@ class Survey:
 
     def live(self) -> dict[str, Any]:
         """The counts of the last hour and of today, whatever the period."""
-        hour = self._tally(Grid.over(self._now_ms - HOUR_MS + 60_000, self._now_ms + 1, 60_000))
-        spans = {"hour": (hour, 0), "quarter": (hour, hour.grid.size - 15)}
+        hour = self._tally(Grid.over(self._now_ms - HOUR_MS, self._now_ms + 1, 1000))
+        spans = {"hour": (hour, 0), "quarter": (hour, hour.grid.size - QUARTER_MS // 1000)}
         today = local(self._now_ms, self.site.zone).date()
         spans["today"] = (self._tally(Calendar(self.site.zone, today, today).grid), 0)
         found = {}

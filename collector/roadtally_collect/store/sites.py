@@ -62,9 +62,10 @@ def load_sites(database: Database) -> dict[str, Site]:
     for each in assignments(database).values():
         by_node[each.node].append(each)
     for node in sorted({node for (node,) in database.rows("SELECT node FROM nodes")} | by_node.keys()):
+        zones = [sites[name].zone for name in (node, *(rule.site for rule in by_node[node])) if name in sites]
         for name, source in _resolve(node, by_node[node]):
             if name not in sites:
-                sites[name] = Site(name, local_zone())
+                sites[name] = Site(name, zones[-1] if zones else local_zone())
             sites[name].sources.append(source)
     for site in sites.values():
         site.sources.sort(key=lambda source: (source.from_ms, source.node, source.line or ""))

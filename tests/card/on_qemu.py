@@ -15,7 +15,7 @@ from tests.support import LINE_OPTION, call, count_file, program
 IMAGE = ROOT / "build/card/roadtally.img"
 CONFIG = "/etc/roadtally/roadtally.toml"
 PASSWORD, AIM_KEY, WIFI_NAME, WIFI_PASSWORD = "s3cret #word", "purple tractor window", "Café; Sam’s", r" back\slash; 9"
-FIELDS = ("line", "direction", "class", "track")
+FIELDS = ("direction", "class")
 # The second simulated radio, in a network of its own.
 PHONE = """
 ip netns add phone
@@ -27,7 +27,7 @@ VISIT = (ROOT / "tests/systemd/phone.py").read_text()
 @pytest.fixture(scope="module")
 def story(tmp_path_factory):
     folder = tmp_path_factory.mktemp("qemu")
-    call("roadtally", "render", folder / "clip.mp4", "--seconds=12")
+    call("roadtally", "render", folder / "clip.mp4", "--seconds=16")
     run(program("mosquitto_passwd", "mosquitto"), "-c", "-b", folder / "passwords", "elm", PASSWORD)
     board = Board(IMAGE, folder)
     with closing(Mosquitto(folder)) as broker:

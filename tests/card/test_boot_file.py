@@ -165,6 +165,7 @@ def test_what_editors_save_gives_the_same_node(card, tmp_path, saved):
     (clean := Card(tmp_path / "clean")).start(GOOD)
     assert "was accepted" in card.start(saved)
     assert card.contents("etc") == clean.contents("etc")
+    assert 'node = "Mill Lane"  # by the school' in card.file.read_text()
 
 
 def test_curly_quotes_inside_a_password_are_its_own(card):

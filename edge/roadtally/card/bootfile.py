@@ -12,10 +12,10 @@ NAME = "roadtally.toml"
 MOST_BYTES = 64 << 10
 PLAIN_TEXT = "in TextEdit choose Format > Make Plain Text, and save it as roadtally.toml"
 # TextEdit curls quotes as they are typed. Those inside a value, as in Sam’s phone, belong to it.
-OPENING, CLOSING = r"(?<=[=\[,]) *", r" *(?:[,\]}#]|$)"
+OPENING, CLOSING = r"(?<=[=\[,])( *)", r" *(?:[,\]}#]|$)"
 STRAIGHTENINGS = [
     (re.compile(r"^\s+|\s*=\s*(?=[\"'“”„«‘’\[{\d])|\s+$"), lambda found: found[0].replace("\xa0", " ")),
-    (re.compile(rf"{OPENING}[“”„«]\xa0?|\xa0?[“”»](?={CLOSING})"), lambda _: '"'),
+    (re.compile(rf"{OPENING}[“”„«]\xa0?|\xa0?[“”»](?={CLOSING})"), lambda found: f'{found[1] or ""}"'),
 ]
 SINGLE_QUOTED = re.compile(r"""^([^"'‘’]*= *)['‘’](.*)['‘’]( *(?:#.*)?)$""")
 

@@ -20,7 +20,8 @@ def put(path: Path, content: bytes | None, mode: int = 0o644) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        unfinished.replace(path)
+            unfinished.replace(path)
+            os.fsync(file.fileno())  # on FAT the new name is of an empty file until this
     _sync(path.parent)
 
 

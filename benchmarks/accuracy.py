@@ -5,7 +5,7 @@ from collections import Counter
 
 from benchmarks.rendered import STREETS, pair_up
 from benchmarks.report import Row, show
-from benchmarks.scenes import ROOT, VARIANTS, all_scenes, count, count_scene, score
+from benchmarks.scenes import ROOT, TRIALS, VARIANTS, all_scenes, count, count_scene, score
 from roadtally.model import PLAIN_DETECTORS, Model
 from roadtally.pipeline import Pipeline
 
@@ -48,6 +48,7 @@ def run() -> list[Row]:
         rows.append(Row.at_most(f"Error, {variant}", measure(variant)["all"]["error"], pooled["error"] + 0.02))
     return [
         *rows,
+        *(Row(f"Error, {trial}", f"{measure(trial)['all']['error']:.1%}") for trial in TRIALS),
         Row.at_least("Right group", pooled["group_accuracy"], 0.98),
         Row.at_least("Bicycles counted and called bicycles", pooled["recall"]["bicycle"], 0.8),
     ]

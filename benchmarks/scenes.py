@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -63,12 +64,31 @@ def every_other(frames: Iterable[Frame]) -> Iterator[Frame]:
     return (frame for index, frame in enumerate(frames) if index % 2 == 0)
 
 
+def shaken(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Each frame is moved at random, by about 1.2% of the picture's width each way."""
+    rng = np.random.default_rng(0)
+    for frame in frames:
+        yield Frame(frame.offset_s, partial(_moved, frame, rng.normal(0, 0.012, 2)))
+
+
+def _moved(frame: Frame, shares: np.ndarray) -> np.ndarray:
+    height, width, _ = frame.picture.shape
+    return cv2.warpAffine(
+        frame.picture, np.c_[np.eye(2), shares * width], (width, height), borderMode=cv2.BORDER_REPLICATE
+    )
+
+
 VARIANTS: dict[str, Change] = {
     "as recorded": lambda frames: frames,
     "mirrored": each_picture(lambda picture: cv2.flip(picture, 1)),
     "half the frame rate": every_other,
     "double size": each_picture(lambda picture: cv2.resize(picture, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)),
     "darkened": each_picture(lambda picture: cv2.convertScaleAbs(picture, alpha=0.4)),
+}
+# These have no targets. A later start changes which frames are looked at, and shows how much of a result is luck.
+TRIALS: dict[str, Change] = {
+    "shaken": shaken,
+    **{f"from frame {first}": partial(lambda first, frames: islice(frames, first, None), first) for first in (1, 2, 3)},
 }
 
 
@@ -79,7 +99,7 @@ def count_scene(scene: Scene, variant: str = "as recorded", detector: str = "net
         lines = [
             replace(n, start=(1 - n.start[0], n.start[1]), end=(1 - n.end[0], n.end[1]), directions=back) for n in lines
         ]
-    return count(VARIANTS[variant](VideoFile(scene.video)), Pipeline(Model.load(None, detector), lines))
+    return count((VARIANTS | TRIALS)[variant](VideoFile(scene.video)), Pipeline(Model.load(None, detector), lines))
 
 
 def score(events: dict[Scene, list[Message]]) -> dict:

@@ -13,6 +13,7 @@ from roadtally.counting.crossings import Crossing
 from roadtally.counting.roaduser import Verdict
 from roadtally.counting.roster import Roster
 from roadtally.counting.speed import speed_kmh
+from roadtally.counting.sway import Sway
 from roadtally.counting.tracks import Track
 from roadtally.counting.watcher import Watcher
 from roadtally.judge import Judge, Learner
@@ -64,9 +65,10 @@ class Pipeline:
             self.watcher = Watcher(self.model.detector, self.lines, frame, self._track_numbers, room)
             self.roster = Roster(self.watcher, self.model.detector.key_frame)
             self._camera = self.road.camera(self.watcher.size) if self.road else None
-            self._viewer = Viewer()
+            self._viewer, self._sway = Viewer(), Sway()
         if self.learner:
             self.learner.look(picture, time_s)
+        picture = self._sway.steadied(picture, time_s)
         seen, ended = self.watcher.watch(picture, time_s)
         ended += self.roster.follow(seen, picture)
         if self.namer:

@@ -1,5 +1,7 @@
 """scikit-learn's projections and classifiers as ONNX graphs."""
 
+import copy
+import itertools
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,6 +10,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 from skl2onnx import to_onnx
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
 
 OPSET, ML_OPSET, IR_VERSION = 17, 3, 8
@@ -27,6 +30,11 @@ def affine(steps: Sequence[Any], width: int) -> tuple[np.ndarray, np.ndarray]:
 def classifier_graph(projection: tuple[np.ndarray, np.ndarray], classifier: Any) -> bytes:
     """Features, projected, through a scikit-learn classifier, to the logarithms of its probabilities."""
     matrix, offset = projection
+    calibrators = None
+    if isinstance(classifier, CalibratedClassifierCV) and len(classifier.classes_) > 2:
+        (calibrated,) = classifier.calibrated_classifiers_
+        classifier, calibrators = copy.copy(calibrated.estimator), calibrated.calibrators
+        classifier.decision_function_shape = "ovo"
     options = {"optim": "cdist"} if isinstance(classifier, KNeighborsClassifier) else {}  # 70 times as fast
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about SVC attributes that it reads
         converted = to_onnx(
@@ -41,7 +49,24 @@ def classifier_graph(projection: tuple[np.ndarray, np.ndarray], classifier: Any)
     )
     graph.nodes.extend(converted.node)
     graph.constants.extend(converted.initializer)
-    return graph.finish(len(matrix), graph.Log(graph.Add(converted.output[-1].name, np.float32(1e-6))))
+    scores = converted.output[-1].name
+    probabilities = _platt(graph, scores, calibrators) if calibrators else scores
+    return graph.finish(len(matrix), graph.Log(graph.Add(probabilities, np.float32(1e-6))))
+
+
+def _platt(graph: "GraphBuilder", margins: str, calibrators: Sequence[Any]) -> str:
+    """From an SVM's margin for each pair of classes to scikit-learn's calibrated probabilities.
+
+    skl2onnx would spend several nodes on each pair, and they would cost several times as much as the SVM itself.
+    """
+    each = np.eye(len(calibrators))
+    sides = np.array([first - second for first, second in itertools.combinations(each, 2)])
+    lost = graph.Cast(graph.Less(margins, np.float32(0)), to=TensorProto.FLOAT)
+    votes = graph.project(lost, -sides, sides.clip(min=0).sum(axis=0))
+    scores = graph.Add(votes, graph.Div(graph.Softsign(graph.MatMul(margins, sides)), np.float32(3)))
+    slopes, offsets = np.array([(calibrator.a_, calibrator.b_) for calibrator in calibrators]).T
+    odds = graph.Neg(graph.Softplus(graph.Add(graph.Mul(scores, slopes), offsets)))
+    return graph.Softmax(odds, axis=1)
 
 
 class GraphBuilder:

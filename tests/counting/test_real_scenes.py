@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.accuracy import BASELINE, measure
-from benchmarks.scenes import VARIANTS, Scene, each_picture, score
+from benchmarks.scenes import VARIANTS, Scene, each_picture, score, shaken
 from roadtally.cameras.file import VideoFile
 from roadtally.cameras.frame import Frame
 from roadtally.lines import Line
@@ -69,6 +69,11 @@ def test_footage_of_30_frames_a_second_is_within_one_of_its_27_at_any_rate(fps):
     scene = Scene("tree-shadows")
     frames = (frame for index, frame in enumerate(VideoFile(scene.video)) if index % (30 // fps) == 0)
     assert mistakes(count(frames, *scene.lines), scene) <= 1
+
+
+def test_a_violently_shaken_queue_is_counted_nearly_as_a_steady_one():
+    scene = Scene("a13-0831-1651")
+    assert mistakes(count(shaken(VideoFile(scene.video)), *scene.lines), scene) <= 1
 
 
 def test_traffic_frozen_for_90_seconds_counts_as_if_it_had_not_stopped():

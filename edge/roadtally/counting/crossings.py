@@ -68,7 +68,7 @@ class Approach:
         ):
             return None
         self._side, self._farthest = not self._side, past
-        (time_s, position), gate, score = self._pending, self.gate, track.scores / track.hits
+        (time_s, position), gate, score = self._pending, self.gate, track.clarity
         upright = track.height > UPRIGHT * track.width
         if not 0 <= position <= 1 or score < (LEAST_UPRIGHT_SCORE if upright else LEAST_MEAN_SCORE):
             return None

@@ -10,17 +10,19 @@ from benchmarks.accuracy import write_baseline
 from benchmarks.report import show
 from benchmarks.scenes import BUILD, SHARED
 
-PARTS = ("accuracy", "speed", "methods", "learning")
+ON_SHARED_DATA = ("accuracy", "speed", "methods", "learning", "health", "makes", "watch")
+PARTS = (*ON_SHARED_DATA, "delivery", "wear", "soak", "pages", "selftest", "growth")
 
-if not (SHARED / "scenes").is_dir():
+parts = sys.argv[1:] or PARTS
+if not set(parts) <= {*PARTS, "baseline"}:
+    sys.exit(f"the parts are {', '.join(PARTS)} and baseline")
+if set(parts) & {*ON_SHARED_DATA, "baseline"} and not (SHARED / "scenes").is_dir():
     sys.exit(f"{SHARED} holds no scenes; set SHARED to the data's folder (docs/training.md)")
 cv2.setNumThreads(1)
 logging.disable(logging.WARNING)
 BUILD.mkdir(exist_ok=True)
-if sys.argv[1:] == ["baseline"]:
-    write_baseline()
-elif set(sys.argv[1:]) <= set(PARTS):
-    rows = [row for part in sys.argv[1:] or PARTS for row in import_module(f"benchmarks.{part}").run()]
-    show("Targets", ["", "measured", "target", ""], rows)
-else:
-    sys.exit(f"the parts are {', '.join(PARTS)} and baseline")
+for part in parts:
+    if part == "baseline":
+        write_baseline()
+    else:
+        show(part.title(), ["", "measured", "target", ""], import_module(f"benchmarks.{part}").run())

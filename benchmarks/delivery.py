@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmarks.report import Row
 from benchmarks.scenes import BUILD, ROOT
+from benchmarks.speed import ROADTALLY, cost
 from roadtally.broker import Broker
 from roadtally.config import Config
 from roadtally.delivery.courier import Courier
@@ -47,7 +48,7 @@ print(flush=True)
 def run() -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch, closing(Postgres()) as postgres:
         folder = Path(scratch)
-        rows = [_delay(folder)]
+        rows = _delay(folder)
         for name, location in (("SQLite", str(folder / "rate.sqlite")), ("PostgreSQL", postgres.new_database())):
             bare_hz, hz = _bare_rate(folder), _collectors_rate(folder, location)
             what = f"{NODES} nodes into {name}: {hz:.0f} events/s, over a bare subscriber's {bare_hz:.0f}"
@@ -62,21 +63,24 @@ def _broker(folder: Path) -> Mosquitto:
     return Mosquitto(folder).start("\n".join(["allow_anonymous true", *settings]))
 
 
-def _delay(folder: Path) -> Row:
+def _delay(folder: Path) -> list[Row]:
     """Timed from the crossing of the road user's centre, which is before it has cleared the line."""
     if not (video := BUILD / "minute.mp4").exists():
         call("roadtally", "render", video, "--seconds", 60)
     with closing(_broker(folder)) as broker:
         subscriber, config = broker.subscribe(), folder / "node.toml"
         config.write_text(f'state_dir = "state"\n[camera]\nsource = "{video}"\n[mqtt]\nurl = "{broker.url}"\n')
-        call("roadtally", "run", "--config", config)
+        node = cost(ROADTALLY, "run", "--config", config)
     epoch_s = time.time() - time.monotonic()
     delays_s = [
         epoch_s + each.timestamp - datetime.fromisoformat(json.loads(each.payload)["time"]).timestamp()
         for each in subscriber.messages
         if each.topic.endswith("/event")
     ]
-    return Row.at_most(f"Line to subscriber, 95th percentile of {len(delays_s)}", _p95(delays_s), 2, "{:.2f} s")
+    return [
+        Row.at_most(f"Line to subscriber, 95th percentile of {len(delays_s)}", _p95(delays_s), 2, "{:.2f} s"),
+        Row.at_most(f"That node's peak memory, on {node.cpu_s:.1f} s of CPU", node.peak_mb, 150, "{:.0f} MB"),
+    ]
 
 
 def _flood(port: int, reader: subprocess.Popen) -> float:

@@ -28,7 +28,7 @@ SHARES = [70, 12, 1, 3, 2, 5, 7]
 class Script:
     """It stands in for both the feed and the pipeline, and time is whatever its last frame says."""
 
-    lines, road, dropped = (UPRIGHT,), None, 0
+    lines, road, dropped, failures = (UPRIGHT,), None, 0, 0
     learner: Any = None
 
     def __init__(self, seconds: float, users_per_s: float, speed: float, start_unix_s: float, seed: int = 0) -> None:

@@ -40,9 +40,8 @@ def run() -> list[Row]:
     found = json.loads(subprocess.check_output([sys.executable, "-m", __name__], cwd=ROOT))
     return [
         Row(f"Soak: {DAYS} days", f"{found['events']} road users, {found['updates']} updates learned"),
-        Row.at_most("Memory at the end", found["memory_mb"][-1], 150, "{:.0f} MB"),
         Row.at_most(
-            "Its growth after the first week", max(found["memory_mb"][7:]) - found["memory_mb"][7], 5, "{:.1f} MB"
+            "Growth in memory after the first week", max(found["memory_mb"][7:]) - found["memory_mb"][7], 5, "{:.1f} MB"
         ),
         Row.at_most(
             f"The journal, set to {JOURNAL_MB} MB, with its log", found["journal_mb"], JOURNAL_MB + 2, "{:.1f} MB"

@@ -34,6 +34,7 @@ MEASURE += (
 STAGES = {
     "decoding": ("file.py", "__iter__"),
     "colour conversion": ("file.py", "_retrieve"),
+    "sway": ("sway.py", "steadied"),
     "background": ("background.py", "look"),
     "detection": ("detector.py", "__call__"),
     "tracking": ("tracks.py", "update"),
@@ -133,7 +134,8 @@ def _against_peer(plain_s: float, learning_s: float) -> list[Row]:
             f"{peer_s:.1f} s",
         ),
         Row.at_least("The peer's CPU over ours", peer_s / plain_s, 10, "{:.1f} x"),
-        Row.at_least("The same, with learning on", peer_s / learning_s, 10, "{:.1f} x"),
+        Row("The same, with the peer's start-up counted as ours is", f"{peer.cpu_s / plain_s:.1f} x"),
+        Row.at_least("With learning on", peer_s / learning_s, 10, "{:.1f} x"),
     ]
 
 

@@ -100,6 +100,8 @@ def test_a_frozen_camera_is_counting_again_within_a_minute_and_the_journal_shows
     times = [moment(record["time"]) for record in records if "class" in record]
     assert min(times) < frozen < thawed < max(times)
     assert "s3cret" not in log() + str(records)
+    call("roadtally-collect", "report", tmp_path / "journal.jsonl", "--out", tmp_path / "report.html")
+    assert "Could not be seen: off for" in (tmp_path / "report.html").read_text()
 
 
 def test_a_wrong_password_is_reported_without_being_shown(camera, looped, tmp_path):

@@ -88,7 +88,7 @@ def test_a_file_from_windows_loads_and_a_bad_line_is_named_without_costing_the_r
 
 
 def test_wrong_files_and_databases_are_refused_in_a_line_that_holds_no_password(clip, counts, tmp_path):
-    assert "no record is here" in refused("roadtally-collect", "import", clip, "--db", tmp_path / "db")
+    assert "no record follows" in refused("roadtally-collect", "import", clip, "--db", tmp_path / "db")
     assert "is not a database" in refused("roadtally-collect", "import", counts[0], "--db", clip)
     assert "no such database" in refused(
         "roadtally-collect", "export", "--events", tmp_path / "x", "--db", tmp_path / "y"

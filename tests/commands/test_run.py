@@ -1,16 +1,19 @@
 import itertools
 import json
+import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
 import pytest
 
 from benchmarks.rendered import UPRIGHT
+from roadtally.cameras.frame import Frame
 from roadtally.config import Config
 from roadtally.device import daemon
 from roadtally.model import Model
@@ -171,7 +174,7 @@ def test_a_road_user_is_published_though_the_camera_dies_just_after_it(capsys, m
     printed = []
 
     class Dying:
-        dropped = 0
+        dropped = failures = 0
 
         def __iter__(self):
             yield from itertools.takewhile(lambda frame: frame.offset_s < 1.8, SHORT_STREET.frames(10))
@@ -181,3 +184,29 @@ def test_a_road_user_is_published_though_the_camera_dies_just_after_it(capsys, m
 
     daemon.Daemon(Config(), Pipeline(Model.load(), [UPRIGHT]), Dying()).run(threading.Event())
     assert seen(map(json.loads, printed)) == SHORT_TRUTH[:1]
+
+
+@pytest.mark.parametrize(("frames", "failing", "feedings"), [(0, True, 36), (0, False, 0), (5, True, 5)])
+def test_the_watchdog_is_fed_by_frames_or_for_an_hour_by_a_camera_that_was_never_there(
+    tmp_path, monkeypatch, frames, failing, feedings
+):
+    systemd, said, picture = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM), [], SHORT_STREET.picture(0)
+    systemd.bind(f"\0{tmp_path.name}{os.getpid()}")
+    systemd.setblocking(False)
+    monkeypatch.setenv("NOTIFY_SOCKET", f"@{tmp_path.name}{os.getpid()}")
+
+    class Slow:
+        dropped = failures = now_s = 0
+
+        def __iter__(self):
+            for step in range(60):
+                self.now_s, self.failures = 1 + 100 * step, self.failures + failing
+                yield Frame.of(picture, self.now_s) if step < frames else None
+                with suppress(BlockingIOError):
+                    while True:
+                        said.append(systemd.recv(99))
+
+    with systemd:
+        pipeline, feed = Pipeline(Model.load(), [UPRIGHT]), Slow()
+        daemon.Daemon(Config(), pipeline, feed, monotonic=lambda: feed.now_s).run(threading.Event())
+    assert said == [b"READY=1"] + [b"WATCHDOG=1"] * feedings

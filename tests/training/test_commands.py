@@ -146,6 +146,6 @@ def test_mistakes_get_one_line_and_cost_nothing(dataset, tmp_path):
     assert "something other than a model" in refused("roadtally-train", "fit", dataset, "--out", thin)
     assert len(list(thin.glob("*/*.png"))) == 6
     both = ("--out", tmp_path / "page", "--json", tmp_path / "thin" / ".." / "page")
-    assert "a file each" in refused("roadtally-train", "compare", dataset, *both)
+    assert "named twice" in refused("roadtally-train", "compare", dataset, *both)
     call("roadtally-train", "fit", dataset, "--method", "divs", *out)
     assert "does not know the class 'car'" in refused("roadtally-train", "evaluate", tmp_path / "model", thin)

@@ -8,7 +8,6 @@ from pathlib import Path
 import orjson
 
 from roadtally.commands.parser import check_writable
-from roadtally.errors import InputError
 from roadtally.messages import Message, coverage_path
 from roadtally_collect.store.database import open_database
 from roadtally_collect.store.records import stored_coverage, stored_events
@@ -16,10 +15,8 @@ from roadtally_collect.store.settle import settle
 
 
 def run(arguments: Namespace) -> None:
-    check_writable(arguments.events)
+    check_writable(arguments.events, inputs=[Path(arguments.db.removeprefix("sqlite:///"))])
     with closing(open_database(arguments.db)) as database:
-        if arguments.events.resolve() == Path(database.name).resolve():
-            raise InputError(f"{arguments.events} is the database itself; name another file")
         settle(database)
         count = _write(arguments.events, stored_events(database))
         if arguments.events.is_file():

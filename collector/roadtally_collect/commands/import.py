@@ -5,6 +5,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from roadtally.messages import coverage_path
+from roadtally_collect.figures.summing import sum_everything
 from roadtally_collect.ingest.files import load_file
 from roadtally_collect.store.database import open_database
 
@@ -19,3 +20,4 @@ def run(arguments: Namespace) -> None:
             if not loaded.has_coverage:
                 beside = coverage_path(path).name
                 print(f"{path} came without {beside}, so its counts will be marked as not covered", file=sys.stderr)
+        sum_everything(database)

@@ -28,11 +28,7 @@ def run(arguments: Namespace) -> None:
     if arguments.files and arguments.db != arguments.usual_db:
         raise InputError("give files or --db, not both; 'import' loads files into a database")
     inputs = [*arguments.files, *map(coverage_path, arguments.files), Path(arguments.db.removeprefix("sqlite:///"))]
-    outputs = [path for path in (arguments.out, arguments.csv) if path]
-    for path in outputs:
-        check_writable(path)
-        if [other.resolve() for other in inputs + outputs].count(path.resolve()) > 1:
-            raise InputError(f"{path} is named twice, and would be overwritten; give each output its own file")
+    check_writable(arguments.out, arguments.csv, inputs=inputs)
     request = parse_request(
         *(arguments.first, arguments.last, arguments.leave_out, arguments.lines, arguments.classes),
         *(arguments.before, arguments.after),

@@ -13,7 +13,7 @@ from roadtally_collect.store.records import HOUR_MS, Batch
 from roadtally_collect.store.settle import settle
 
 RECORDS_AT_ONCE = 8192
-MOST_NAMED = 3
+MOST_NAMED, MOST_PIECES = 3, 100
 
 
 class Loaded(NamedTuple):
@@ -40,12 +40,12 @@ def load_file(database: Database, path: Path, replace: bool = False) -> Loaded:
             events, has_coverage = events + len(batch.rows["events"]), has_coverage or bool(batch.rows["coverage"])
     if faults:
         more = f"; and {len(faults) - MOST_NAMED} more" if len(faults) > MOST_NAMED else ""
-        raise InputError(f"{'; '.join(faults[:MOST_NAMED])}{more}; the other {events} events are stored")
+        raise InputError(f"{'; '.join(faults[:MOST_NAMED])}{more}; the other {events} events are sound")
     return Loaded(events, new, has_coverage)
 
 
 def _batches(path: Path, faults: list[str]) -> Iterator[Batch]:
-    lines, sound = _lines(path), 0
+    lines, sound, earlier = _lines(path), 0, len(faults)
     while some := list(itertools.islice(lines, RECORDS_AT_ONCE)):
         batch = Batch()
         for number, line in some:
@@ -57,7 +57,7 @@ def _batches(path: Path, faults: list[str]) -> Iterator[Batch]:
                 faults.append(f"{path}, line {number}: {error}" if len(faults) < MOST_NAMED else "")
         if not sound:
             raise InputError(
-                f"{path}, line {some[0][0]}: no record is here; name a file from 'roadtally count --events' or "
+                f"{faults[earlier] or path}, and no record follows; name a file from 'roadtally count --events' or "
                 "'roadtally export', with one JSON object on each line"
             )
         yield batch
@@ -71,8 +71,12 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
             line = rest = file.readline(longest)
             if not line:
                 return
-            while len(rest) == longest and not rest.endswith("\n"):
+            for _ in range(MOST_PIECES):
+                if len(rest) < longest or rest.endswith("\n"):
+                    break
                 rest = file.readline(longest)
+            else:
+                raise InputError(f"{path}, line {number}: it is far over the limit of {longest - 1} bytes")
             if line.strip():
                 yield number, line.encode(errors="surrogateescape")
 

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 class Feed(Protocol):
     dropped: int
+    failures: int
 
     def __iter__(self) -> Iterator[Frame | None]:
         """None, a few times a second, while there is no frame."""
@@ -34,7 +35,7 @@ class Playback:
     """A file at its own speed."""
 
     def __init__(self, video: VideoFile) -> None:
-        self.video, self.dropped = video, 0
+        self.video, self.dropped, self.failures = video, 0, 0
 
     def __iter__(self) -> Iterator[Frame | None]:
         started_s = time.monotonic()
@@ -64,6 +65,7 @@ class Camera:
     def __init__(self, shots: Callable[[], Generator[Shot, None, None]]) -> None:
         self.dropped = self._passed_over = 0  # before the frame last given, and since
         self.complaint = ""  # why there are no frames
+        self.failures = 0  # attempts that have ended, in all
         self._shots = shots
         self._newest: Frame | None = None
         self._last: Frame | None = None
@@ -122,7 +124,7 @@ class Camera:
             except Exception as error:  # libcamera and OpenCV each have their own
                 if not dismissed.is_set():
                     self._complain(str(error) or type(error).__name__)
-            failures, self._stirred_s = failures + 1, time.monotonic()
+            failures, self.failures, self._stirred_s = failures + 1, self.failures + 1, time.monotonic()
             dismissed.wait(min(failures, MOST_RETRY_STEPS) * RETRY_S)
 
     def _offer(self, shot: Shot) -> bool:

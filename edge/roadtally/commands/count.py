@@ -23,7 +23,7 @@ from roadtally.outputs.text import as_cell, count_table
 
 
 def run(arguments: Namespace) -> None:
-    _check_outputs([arguments.events, arguments.csv, arguments.annotated], [*arguments.videos, arguments.config])
+    check_writable(arguments.events, arguments.csv, arguments.annotated, inputs=[*arguments.videos, arguments.config])
     start_unix_s = parse_start(arguments.start) if arguments.start else None
     node = None if arguments.node is None else check_node(arguments.node)
     footage = Footage(arguments)
@@ -92,13 +92,3 @@ def parse_start(text: str) -> float:
     except ValueError:
         pass
     raise InputError(f"--start {text!r} is not a time; write it as 2027-03-01T08:00+01:00")
-
-
-def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Before anything is overwritten."""
-    taken = [path.resolve() for path in inputs if path]
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is named twice, and would be overwritten; give each output its own file")
-        check_writable(path)
-        taken.append(path.resolve())

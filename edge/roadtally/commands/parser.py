@@ -4,6 +4,7 @@ import argparse
 import errno
 import gc
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -14,10 +15,15 @@ from roadtally.errors import InputError, JobError
 USERS_MISTAKES = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EEXIST, errno.ENAMETOOLONG)
 
 
-def check_writable(path: Path) -> None:
-    """Refuse an output's path before the work that would fill it."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path} cannot be written; name a file in a folder that exists")
+def check_writable(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse the outputs' paths before the work that would fill them, and before anything is overwritten."""
+    taken = [path.resolve() for path in inputs if path]
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path} is named twice, and would be overwritten; give each output its own file")
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"{path} cannot be written; name a file in a folder that exists")
+        taken.append(path.resolve())
 
 
 class _OneLine(argparse.ArgumentParser):

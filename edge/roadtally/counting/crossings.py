@@ -9,7 +9,7 @@ from roadtally.lines import Gate
 CLEAR_OF_LINE = 0.25  # of its own depth: how far past the line a road user must go for the crossing to stand
 LEAST_TRAVEL = 0.5
 LEAST_MEAN_SCORE, LEAST_UPRIGHT_SCORE = 0.42, 0.31  # a far cyclist is faint; a faint vehicle is a pool of light
-UPRIGHT = 1.5
+UPRIGHT, LATE_HANDICAP = 1.5, 0.06
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Approach:
         self._side, self._farthest = self.across >= 0, abs(self.across)
         self._last = (time_s, x, y)
         self._pending = (time_s, -1.0)  # when and where it last went over
-        self._real = False
+        self._real, self._score = False, 0.0
 
     def advance(self, track: Track, is_scenery: Callable[[Track], bool]) -> Crossing | None:
         gate, before, (last_s, last_x, last_y) = self.gate, self.across, self._last
@@ -53,6 +53,8 @@ class Approach:
             position = gate.along(last_x, last_y) * (1 - share) + gate.along(track.x, track.y) * share
             time_s = last_s + share * (track.seen_s - last_s)
             self._pending, self._real = (time_s, position), False
+            # A track that lingered on a shadow may just have taken up a real road user, which its mean would hide.
+            self._score = track.late_score - LATE_HANDICAP
         # A swaying railing crosses too, and so does a track that has slipped onto a parked car.
         self._real = self._real or not is_scenery(track)
         return self._settle(track, CLEAR_OF_LINE)
@@ -68,7 +70,7 @@ class Approach:
         ):
             return None
         self._side, self._farthest = not self._side, past
-        (time_s, position), gate, score = self._pending, self.gate, track.clarity
+        (time_s, position), gate, score = self._pending, self.gate, max(track.scores / track.hits, self._score)
         upright = track.height > UPRIGHT * track.width
         if not 0 <= position <= 1 or score < (LEAST_UPRIGHT_SCORE if upright else LEAST_MEAN_SCORE):
             return None

@@ -16,7 +16,7 @@ UNKNOWN_PACE = 6.0  # that a road user seen only once may have
 GATE, STANDING_GATE = 0.55, 0.35
 MOST_RESHAPING, STANDING_RESHAPING = 1.5, 0.7
 STANDING_S, STANDING_PACE = 2.0, 0.5
-LATELY_S, LATELY_HANDICAP = 0.3, 0.12
+LATELY_S = 0.3
 PATH_POINTS = 48
 MOST_TRACKS = 256
 
@@ -29,7 +29,7 @@ class Track:
         self.number, self.seen_s, self.votes = number, time_s, votes * score
         self.x, self.y, self.width, self.height = x, y, width, height = place
         self.vx = self.vy = self.pace = self.stood_s = 0.0
-        self.score = self.scores = self._lately = self._best_score = score
+        self.score = self.scores = self.late_score = self._best_score = score
         self.hits, self.convincing, self.lost_s = 1, False, time_s + LOST_NEW_S
         self.path = deque([(time_s, x, y, width, height)], PATH_POINTS)
         self._origin = (x, y)
@@ -47,11 +47,6 @@ class Track:
         """From where it was first seen, in its own lengths."""
         return math.hypot((self.x - self._origin[0]) / self.width, (self.y - self._origin[1]) / self.height)
 
-    @property
-    def clarity(self) -> float:
-        """Its mean score; or its latest ones, if a track that lingered on a shadow has taken up a real road user."""
-        return max(self.scores / self.hits, self._lately - LATELY_HANDICAP)
-
     def see(self, time_s: float, place: Sequence[float], score: float, votes: np.ndarray) -> None:
         (x, y, width, height), elapsed_s = place, time_s - self.seen_s
         gain = max(1 - math.exp(-elapsed_s / 0.2), 1 / self.hits)
@@ -60,7 +55,7 @@ class Track:
         self.x, self.y, self.width, self.height, self.score = x, y, width, height, score
         self.hits += 1
         self.scores += score
-        self._lately += (score - self._lately) * max(1 / self.hits, elapsed_s / (elapsed_s + LATELY_S))
+        self.late_score += (score - self.late_score) * max(1 / self.hits, elapsed_s / (elapsed_s + LATELY_S))
         self.votes += votes
         self.path.append((time_s, x, y, width, height))
         self._keep_time(time_s)

@@ -25,7 +25,7 @@ from roadtally.messages import Message, encode, timestamp
 from roadtally.pipeline import Passage, Pipeline
 
 FIRST_STATUS_S, STATUS_EVERY_S = 3.0, 60.0
-BLIND_S, CHORES_EVERY_S = 6.0, 1.0
+BLIND_S, CHORES_EVERY_S, ABSENT_FOR_S = 6.0, 1.0, 3600.0
 log = logging.getLogger(__name__)
 
 
@@ -48,7 +48,7 @@ class Daemon:
         # A camera's view is remembered, so that a turn shows across a restart. The next file may be of another street.
         self.health = Health(pipeline.lines, None if isinstance(config.source, Path) else config.journal_dir)
         self._coverage = CoverageLog(self._lines)
-        self._meter, self._events = Meter(0), 0
+        self._meter, self._events, self._failures = Meter(0), 0, 0
         self._lost: dict[str, str] = {}
         self._frame_s = self._chores_s = self._fed_s = 0.0
         self._status_s = FIRST_STATUS_S
@@ -86,6 +86,10 @@ class Daemon:
     def _chores(self) -> None:
         now_s = self._now_s()
         self._chores_s = now_s + CHORES_EVERY_S
+        # A restart cannot help a new process whose camera is plainly absent, and each one wears the card.
+        if not self._frame_s and now_s < ABSENT_FOR_S and self._feed.failures > self._failures:
+            self._failures = self._feed.failures
+            notify("WATCHDOG=1")
         if self._frame_s > self._fed_s:
             self._fed_s = self._frame_s
             notify("WATCHDOG=1")

@@ -4,7 +4,6 @@ import json
 from argparse import Namespace
 
 from roadtally.commands.parser import check_writable
-from roadtally.errors import InputError
 from roadtally.outputs.text import columns
 from roadtally_train.catalogue import check_method, installed_methods
 from roadtally_train.comparing.page import write_page
@@ -15,10 +14,7 @@ from roadtally_train.validation import split
 
 def run(arguments: Namespace) -> None:
     names = list(dict.fromkeys(check_method(name) for name in arguments.method or installed_methods()))
-    for path in filter(None, (arguments.out, arguments.json)):
-        check_writable(path)
-    if arguments.json and arguments.json.resolve() == arguments.out.resolve():
-        raise InputError(f"{arguments.json} is both the page and the figures; give --out and --json a file each")
+    check_writable(arguments.out, arguments.json)
     data = read_dataset(arguments.dataset)
     data.check_size(LEAST_IMAGES + (arguments.test is None))
     training, test = (data, read_dataset(arguments.test)) if arguments.test else map(data.subset, split(data.names))

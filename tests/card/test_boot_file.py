@@ -159,7 +159,7 @@ def curled(text):
         GOOD.replace('"wifi secret"', "‘wifi secret’"),
         GOOD.replace(" = ", "\xa0=\xa0"),
     ],
-    ids="notepad old-mac textedit half-curled german french single no-break-space".split(),
+    ids=["notepad", "old-mac", "textedit", "half-curled", "german", "french", "single", "no-break-space"],
 )
 def test_what_editors_save_gives_the_same_node(card, tmp_path, saved):
     (clean := Card(tmp_path / "clean")).start(GOOD)

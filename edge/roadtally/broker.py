@@ -17,10 +17,10 @@ MOST_SECRET_CHARACTERS = 4096
 
 
 def read_secret(path: Path) -> str:
-    """The file's first line."""
+    """The file's first line, without the spaces round it."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            secret = file.readline(MOST_SECRET_CHARACTERS).rstrip("\r\n")
+            secret = file.readline(MOST_SECRET_CHARACTERS).strip()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as plain text, in UTF-8") from None
     if not secret:

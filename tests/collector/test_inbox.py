@@ -151,6 +151,7 @@ def test_a_bad_message_is_set_aside_with_its_reason_and_stops_nothing(collector)
         text.replace("main", "a\\u0000").encode(): "null character",
         text.replace("main", "\\ud800").encode(): "not JSON",
         text.replace("2027-03", "2027-13").encode(): "month",
+        text.replace("Z", "+00:00").encode(): "must be in UTC",
         text.replace('"class"', '"klass"').encode(): "class",
         text.replace('"m"', "7").encode(): "model must be string",
         json.dumps(event(1, kind="coverage")).encode(): "no kind",
@@ -164,7 +165,7 @@ def test_a_bad_message_is_set_aside_with_its_reason_and_stops_nothing(collector)
     assert list(stored_events(collector.database)) == [event(2)]
     collector.hear("event", *[b"junk"] * 3000)
     assert len(collector.refused()) == MOST_SET_ASIDE
-    assert collector.rows("SELECT value FROM counters WHERE name = 'set_aside'") == [(3015,)]
+    assert collector.rows("SELECT value FROM counters WHERE name = 'set_aside'") == [(3016,)]
 
 
 def test_a_database_from_a_newer_release_is_refused(collector, db):

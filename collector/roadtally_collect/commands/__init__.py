@@ -26,7 +26,7 @@ def main() -> int:
     _setting(run, "--cert-file", "FILE", "a certificate to log in to the broker with", type=Path)
     _setting(run, "--key-file", "FILE", "that certificate's key", type=Path)
     _setting(run, "--share", "NAME", "share the work with other collectors, each under a name of its own")
-    _setting(run, "--listen", "HOST:PORT", "where the dashboard is served", "127.0.0.1:8080")
+    _setting(run, "--listen", "HOST:PORT", "the dashboard's address (default: 127.0.0.1:8080, or a free port)")
     _setting(run, "--password-file", "FILE", "holds the dashboard's password; needed beyond loopback", type=Path)
 
     load = command("import", "load the events of 'roadtally count', or a journal from 'roadtally export'")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from roadtally.broker import Broker, read_secret
 from roadtally.device.notify import notify, stop_signal
+from roadtally.errors import InputError
 from roadtally_collect.dashboard.server import serve
 from roadtally_collect.ingest.subscriber import Subscriber
 
@@ -29,6 +30,12 @@ def run(arguments: Namespace) -> None:
         broker = start_broker(arguments.broker_port)
         log.info("nodes on this computer can publish to mqtt://%s", broker)
     subscriber = Subscriber(broker, arguments.db, arguments.share)
-    log.info("the dashboard is at %s", serve(arguments.db, arguments.listen, password))
+    try:
+        url = serve(arguments.db, arguments.listen or "127.0.0.1:8080", password)
+    except InputError:
+        if arguments.listen:
+            raise
+        url = serve(arguments.db, "127.0.0.1:0", password)  # counts are not to be lost over a busy port
+    log.info("the dashboard is at %s", url)
     notify("READY=1")
     subscriber.run(stop)

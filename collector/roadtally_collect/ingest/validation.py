@@ -40,6 +40,8 @@ def checked(message: Any, kind: str) -> Message:
     try:
         _validator(kind)(message)
     except fastjsonschema.JsonSchemaValueException as error:
+        if error.rule == "pattern" and error.path[-1] in ("time", "from", "to"):
+            raise Unusable(f"{error.path[-1]} must be in UTC, like 2027-03-01T07:00:01.528Z") from None
         raise Unusable(error.message.replace("data.", "", 1).replace("data ", "it ", 1)) from None
     if kind == "event" and "kind" in message:
         raise Unusable("an event has no kind")

@@ -115,7 +115,7 @@ class _Sqlite(Database):
     _failures = (sqlite3.DatabaseError,)
 
     def __init__(self, path: Path, create: bool) -> None:
-        self.name = str(path)
+        self.name = str(path.resolve())
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"{path} cannot be a database; name a file in a folder that exists")
         if not create and not path.exists():

@@ -9,6 +9,7 @@ import numpy as np
 
 from roadtally.cameras.bearing import SHAPE, Bearing
 from roadtally.cameras.landmarks import Landmarks
+from roadtally.files import replace_file
 from roadtally.lines import Line
 
 FORMAT, MOST_BYTES = 1, 1 << 16
@@ -46,10 +47,7 @@ class ViewFile:
         first, recent = (np.rint(100 * each).astype(int).ravel().tolist() for each in (bearing.first, bearing.recent))
         stored = {"format": FORMAT, "lines": self._places, "looks": bearing.looks, "first": first, "recent": recent}
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            unfinished = self.path.with_suffix(".unfinished")
-            unfinished.write_text(json.dumps(stored | {"landmarks": landmarks.standing.tolist()}))
-            unfinished.replace(self.path)
+            replace_file(self.path, json.dumps(stored | {"landmarks": landmarks.standing.tolist()}).encode())
             self._failing = False
         except OSError as error:
             if not self._failing:

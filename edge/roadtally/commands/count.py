@@ -3,7 +3,7 @@
 import csv
 import sys
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from roadtally.cameras.frame import Frame
 from roadtally.cameras.health import Health
 from roadtally.commands.footage import Footage
 from roadtally.commands.parser import check_writable
@@ -28,14 +29,25 @@ def run(arguments: Namespace) -> None:
     node = None if arguments.node is None else check_node(arguments.node)
     footage = Footage(arguments)
     video, pipeline, stamper = footage.video, footage.pipeline, Stamper(node or footage.config.node)
-    health, coverage = Health(pipeline.lines), CoverageLog(line.name for line in pipeline.lines)
     if start_unix_s is None:
         start_unix_s = video.paths[-1].stat().st_mtime - video.duration_s  # a recording is last written as it ends
     counts: Counter[tuple[str, str, str]] = Counter()
+    unseen_s: dict[tuple[str, str], float] = defaultdict(float)
+    health, coverage = Health(pipeline.lines), CoverageLog(line.name for line in pipeline.lines)
+
+    def stretches(frame: Frame | None) -> list[Stretch]:
+        if frame is None:
+            return coverage.finish(video.read_s)
+        health.look(frame)
+        coverage.frame(frame.offset_s, health.lost, health.since_s)
+        return coverage.take(frame.offset_s)
+
     with ExitStack() as files:
-        events = sheet = annotated = None
+        events = covered = sheet = annotated = None
         if arguments.events:
             events = files.enter_context(arguments.events.open("w", encoding="utf-8"))
+            if arguments.events.is_file():
+                covered = files.enter_context(coverage_path(arguments.events.resolve()).open("w", encoding="utf-8"))
         if arguments.csv:
             sheet = csv.writer(files.enter_context(arguments.csv.open("w", encoding="utf-8-sig", newline="")))
             sheet.writerow(EVENT_FIELDS)
@@ -53,29 +65,19 @@ def run(arguments: Namespace) -> None:
                     _save_crop(arguments.crops / event["class"] / f"{event['track']}.png", passage.crop)
                 if sheet:
                     sheet.writerow(as_cell(event.get(name)) for name in EVENT_FIELDS)
-            if frame:
-                health.look(frame)
-                coverage.frame(frame.offset_s, health.lost, health.since_s)
-                if annotated:
-                    annotated.add(frame, pipeline, passages)
-    stretches = coverage.finish(video.read_s)
-    if arguments.events and arguments.events.is_file():
-        with coverage_path(arguments.events.resolve()).open("w", encoding="utf-8") as file:
-            for stretch in stretches:
-                record = stamper.coverage(stretch, start_unix_s, pipeline) | {"video": video.digest(stretch.from_s)}
-                print(encode(record), file=file)
+            # Numbered among the events, so that a collector can tell when those of a shortened file are missing.
+            for stretch in stretches(frame):
+                for lost in stretch.lost.items():
+                    unseen_s[lost] += stretch.to_s - stretch.from_s
+                if covered:
+                    record = stamper.coverage(stretch, start_unix_s, pipeline)
+                    print(encode(record | {"video": video.digest(stretch.from_s)}), file=covered)
+            if annotated and frame:
+                annotated.add(frame, pipeline, passages)
     print(count_table(counts, footage.ways, pipeline.judge.classes))
-    _say_unseen(stretches)
-    footage.check_whole()
-
-
-def _say_unseen(stretches: list[Stretch]) -> None:
-    unseen_s: dict[tuple[str, str], float] = {}
-    for stretch in stretches:
-        for lost in stretch.lost.items():
-            unseen_s[lost] = unseen_s.get(lost, 0) + stretch.to_s - stretch.from_s
     for (line, reason), seconds in unseen_s.items():
         print(f"{line} could not be seen for {seconds:.0f} s ({reason})", file=sys.stderr)
+    footage.check_whole()
 
 
 def _save_crop(path: Path, crop: np.ndarray) -> None:
@@ -87,7 +89,7 @@ def parse_start(text: str) -> float:
     """A time with no offset is in this computer's zone."""
     try:
         start = datetime.fromisoformat(text.strip())
-        if 1970 < start.year < 3000:
+        if 1970 < start.year < 2200:
             return start.timestamp()
     except ValueError:
         pass

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from roadtally.bundle import pack_arrays, read_arrays
+from roadtally.files import replace_file
 from roadtally.learning.outlook import LENGTH
 
 FORMAT = 1
@@ -102,7 +103,7 @@ class Store:
 
     def save(self, state: State) -> None:
         state.saved_unix_s = time.time()
-        self._write(self.path, state.pack())
+        replace_file(self.path, state.pack())
 
     def checkpoints(self) -> list[Path]:
         """The oldest first."""
@@ -112,16 +113,8 @@ class Store:
         """Keep the stored state, so that it can be rolled back to."""
         if self.path.exists():
             number = 1 + max((int(path.stem[-6:]) for path in self.checkpoints()), default=0)
-            self._write(self.folder / f"checkpoint-{number:06}.npz", self.path.read_bytes())
+            replace_file(self.folder / f"checkpoint-{number:06}.npz", self.path.read_bytes())
             _keep_newest(self.checkpoints(), MOST_CHECKPOINTS)
-
-    def _write(self, path: Path, content: bytes) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with (unfinished := self.folder / "unfinished").open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(path)
 
 
 def _keep_newest(paths: list[Path], count: int) -> None:

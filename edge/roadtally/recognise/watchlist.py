@@ -1,8 +1,6 @@
 """The folder of watched vehicles: a file of numbers for each, and no picture."""
 
-import os
 import re
-import tempfile
 import unicodedata
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import numpy as np
 
 from roadtally.bundle import pack_arrays, read_arrays
 from roadtally.errors import InputError
+from roadtally.files import replace_file
 from roadtally.recognise.features import LENGTH, Features
 from roadtally.recognise.trajectory import LEAST_POINTS
 from roadtally.recognise.vehicle import MOST_VIEW_FEATURES, MOST_VIEWS, Vehicle, View
@@ -52,14 +51,7 @@ class Watchlist:
         raise InputError(f"{path} has format {found}, and this roadtally reads up to {FORMAT}; upgrade roadtally")
 
     def save(self, name: str, vehicle: Vehicle) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            with (unfinished := Path(scratch, "unfinished")).open("wb") as file:
-                file.write(pack_arrays(_pack(vehicle)))
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.chmod(0o600)
-            unfinished.replace(self._path(name))
+        replace_file(self._path(name), pack_arrays(_pack(vehicle)), 0o600)
 
     def remove(self, name: str) -> None:
         self._existing(name).unlink()

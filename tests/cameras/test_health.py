@@ -167,7 +167,7 @@ def test_a_damaged_view_file_is_reported_and_replaced(street, tmp_path, caplog, 
 
 
 def test_a_card_that_cannot_be_written_is_reported_once(street, tmp_path, caplog):
-    (tmp_path / "view.unfinished").mkdir()
+    (tmp_path / ".view.json.unfinished").mkdir()
     assert story(Health([LEVEL], tmp_path), street.frames(200)) == []
     assert caplog.text.count("cannot be written") == 1
 

@@ -145,10 +145,10 @@ def test_damaged_state_is_set_aside_and_the_checkpoint_takes_over(taught, tmp_pa
 
 def test_a_state_that_cannot_be_written_stops_nothing(taught, tmp_path, caplog):
     before = Store(tmp_path).path.read_bytes()
-    (tmp_path / "learning" / "unfinished").symlink_to("/dev/full")
+    (tmp_path / "learning" / ".state.npz.unfinished").mkdir()
     show(taught, MIX)
     taught.save()
-    assert "No space left" in caplog.text
+    assert "cannot be stored" in caplog.text
     assert Store(tmp_path).path.read_bytes() == before
 
 

@@ -8,13 +8,17 @@ BIN := .venv/bin
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 export SHARED
 
-.PHONY: image image-test demo test lint bench model clean
+.PHONY: demo test chaos image image-test lint bench model clean
 
 demo: .venv/has-collect $(if $(VIDEO),,build/street.mp4)
 	@$(BIN)/python -m roadtally_collect.demo "$${VIDEO:-build/street.mp4}"
 
+# Most tests wait on servers and clocks, so there are more workers than a small machine has cores.
 test: .venv/has-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n 4 --dist loadgroup
+
+chaos: .venv/has-dev
+	$(AS_ROOT) env CHAOS_EVENTS=100000 $(BIN)/pytest -s tests/chaos
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -83,8 +83,7 @@ def run() -> list[Row]:
         "empty street": [_empty_street(), LINE],
     }
     ours = {
-        name: cost(ROADTALLY, "count", *case, runs=5 if case[0] == LONG and "four" not in name else 1)
-        for name, case in cases.items()
+        name: cost(ROADTALLY, "count", *case, runs=3 if name == "long scene" else 1) for name, case in cases.items()
     }
     decoding = {
         video: cost(sys.executable, "-c", DECODE, video).cpu_s for video in {case[0] for case in cases.values()}
@@ -98,10 +97,10 @@ def run() -> list[Row]:
         ],
     )
     show("Stages on the long scene, under a profiler", ["stage", "s"], _stages())
-    plain, learning = ours["long scene"].cpu_s, ours["long scene, learning"].cpu_s
+    learning = learning_cost(state)
     return [
-        *_against_peer(plain, learning),
-        Row.at_most("CPU that learning adds", learning_cost(state), 0.1),
+        *_against_peer(learning),
+        Row.at_most("CPU that learning adds", learning, 0.1),
         Row.at_most(
             "CPU on an empty street, over decoding",
             ours["empty street"].cpu_s / decoding[_empty_street()],
@@ -118,14 +117,17 @@ def learning_cost(state: Path) -> float:
     return statistics.median(cost(*plain, "--state", state).cpu_s / cost(*plain).cpu_s for _ in range(7)) - 1
 
 
-def _against_peer(plain_s: float, learning_s: float) -> list[Row]:
+def _against_peer(learning_share: float) -> list[Row]:
+    """Ours is the median of three runs just before the peer's and three just after, since the machine drifts."""
     if not PEER_MODEL.exists():
         return [Row(f"The peer ({PEER_MODEL.name} is absent: see docs/accuracy.md)", "not measured")]
     python = BUILD / "peer" / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", BUILD / "peer"], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", "supervision", "trackers", "onnxruntime"], check=True)
+    ours_s = [cost(ROADTALLY, "count", LONG, LINE).cpu_s for _ in range(3)]
     peer = cost(python, SHARED / "tools/peer.py", PEER_MODEL, LONG.parent.parent, BUILD / "peer-events")
+    plain_s = statistics.median(ours_s + [cost(ROADTALLY, "count", LONG, LINE).cpu_s for _ in range(3)])
     peer_s = json.loads(peer.output.splitlines()[-1])["cpu_s"]
     counted = len((BUILD / "peer-events" / "long.jsonl").read_text().splitlines())
     return [
@@ -133,9 +135,10 @@ def _against_peer(plain_s: float, learning_s: float) -> list[Row]:
             f"The peer on the long scene, less its start-up ({counted} counted, {peer.peak_mb:.0f} MB)",
             f"{peer_s:.1f} s",
         ),
+        Row("Ours, with its start-up", f"{plain_s:.2f} s"),
         Row.at_least("The peer's CPU over ours", peer_s / plain_s, 10, "{:.1f} x"),
         Row("The same, with the peer's start-up counted as ours is", f"{peer.cpu_s / plain_s:.1f} x"),
-        Row.at_least("With learning on", peer_s / learning_s, 10, "{:.1f} x"),
+        Row.at_least("With learning on", peer_s / plain_s / (1 + learning_share), 10, "{:.1f} x"),
     ]
 
 

@@ -1,6 +1,5 @@
 """Where the broker is and how to log in to it, for the node, its self-test and the collector."""
 
-import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +9,8 @@ from roadtally.errors import InputError
 from roadtally.tables import nearest
 
 if TYPE_CHECKING:
+    import ssl
+
     import paho.mqtt.client as mqtt
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -76,8 +77,10 @@ class Broker:
             client.tls_set_context(self.tls_context())
         return client
 
-    def tls_context(self) -> ssl.SSLContext:
+    def tls_context(self) -> "ssl.SSLContext":
         """It verifies the broker's certificate and name; nothing turns that off."""
+        import ssl
+
         for path in filter(None, (self.ca_file, self.cert_file, self.key_file)):
             path.open("rb").close()  # OpenSSL would not say which file it could not read
         try:

@@ -104,7 +104,12 @@ def config_of(top: Table, folder: Path) -> Config:
 
 
 def _path(table: Table, key: str, folder: Path) -> Path | None:
-    return folder / Path(table.get(key, str)).expanduser() if key in table else None
+    return _from(folder, table.get(key, str)) if key in table else None
+
+
+def _from(folder: Path, text: str) -> Path:
+    """A ~ that names no user is part of the name."""
+    return folder / os.path.expanduser(text)  # noqa: PTH111
 
 
 def _broker(mqtt: Table, folder: Path) -> Broker:
@@ -125,7 +130,7 @@ def _source(text: str, folder: Path) -> str | Path:
         return text
     if scheme := re.match(r"(\w+):/", text):
         raise InputError(f"camera.source cannot start with {scheme[0]!r}; a stream starts with rtsp://")
-    path = folder / Path(text).expanduser()
+    path = _from(folder, text)
     if not path.suffix and not path.exists():
         raise InputError(f"camera.source names no camera or file; {nearest(text, ('picamera', '/dev/video0'))}")
     return path

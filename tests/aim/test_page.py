@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from roadtally.aim.server import MOST_CONNECTIONS
 from roadtally.config import read_config
-from roadtally.delivery.journal import read_journal
+from roadtally.delivery.ledger import read_journal
 from tests.selftest.rig import configure
 from tests.support import LINE_TOML, call, installed, program, refused, wait_for
 

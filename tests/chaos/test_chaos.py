@@ -12,7 +12,7 @@ from bisect import bisect_right
 from contextlib import ExitStack, closing
 
 from benchmarks.scenes import ROOT
-from roadtally.delivery.journal import read_journal
+from roadtally.delivery.ledger import read_journal
 from roadtally.device.clock import BOARD, SET_MARK
 from roadtally.ranges import union, without
 from tests.chaos.wire import Wire

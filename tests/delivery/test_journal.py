@@ -5,7 +5,8 @@ from contextlib import closing
 import pytest
 
 from roadtally.delivery import ledger
-from roadtally.delivery.journal import Journal, Stream, read_journal
+from roadtally.delivery.journal import Journal, Stream
+from roadtally.delivery.ledger import read_journal
 from roadtally.errors import InputError
 from tests.fleet import STREAM, SmallDisk, event
 

@@ -8,7 +8,8 @@ from contextlib import closing
 from benchmarks.rendered import UPRIGHT
 from roadtally.bundle import Bundle
 from roadtally.cameras.view import ViewFile
-from roadtally.delivery.journal import Journal, Stream, read_journal
+from roadtally.delivery.journal import Journal, Stream
+from roadtally.delivery.ledger import read_journal
 from roadtally.known_answers import check_known_answers
 from roadtally.learning.state import State
 from roadtally.model import Model

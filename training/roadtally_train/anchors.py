@@ -21,7 +21,7 @@ def add_anchors(fitted: Method, temperature: float, features: np.ndarray, names:
     # Half whitened, and of unit length on average; the last axis is a constant, for a change of class shares.
     matrix = space.components_.T / (space.explained_variance_ + 1e-9) ** 0.25
     matrix /= np.sqrt(np.square((features - space.mean_) @ matrix).sum(axis=1).mean()) + 1e-9
-    matrix, offset = np.pad(matrix, ((0, 0), (0, 1))), np.append(-space.mean_ @ matrix, 0.5)
+    matrix, offset = np.pad(matrix, ((0, 0), (0, 1))), np.append(-space.mean_ @ matrix, np.float64(0.5))
     arrays = {
         "matrix": matrix,
         "offset": offset,

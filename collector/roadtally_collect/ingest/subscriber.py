@@ -20,10 +20,11 @@ from roadtally.device.notify import notify
 from roadtally.link import KEEPALIVE_S, watch_link
 from roadtally.messages import RECORD_KINDS, encode, topic
 from roadtally_collect.ingest.inbox import Delivery
+from roadtally_collect.ingest.read_ahead import ReadAhead
 from roadtally_collect.ingest.validation import MOST_BYTES
 from roadtally_collect.ingest.writer import Writer
 
-BATCH, MOST_WAITING, MOST_WAITING_BYTES = 2048, 50_000, 64 << 20
+BATCH, MOST_WAITING, MOST_WAITING_BYTES = 4096, 50_000, 64 << 20
 IDLE_S, RETRY_S = 0.25, 2.0
 LONGEST_PAYLOAD = max(MOST_BYTES.values()) + 1
 
@@ -36,6 +37,7 @@ class Subscriber:
         # held back from the others.
         client = self._client = broker.client(f"roadtally-collect-{name}", "collector", clean_session=bool(share))
         client.manual_ack_set(True)
+        self._ahead = ReadAhead(client)
         client.on_message = self._on_message
         self._unreachable = watch_link(client, broker, self._subscribe)
         self._waiting: list[Delivery] = []  # until they are committed
@@ -49,9 +51,9 @@ class Subscriber:
         with bell, ringer, closing(self._writer), ThreadPoolExecutor(1, "writer") as thread:
             job: Future | None = None
             while job or not stop.is_set():
+                receipts: list[int] = []
                 if self._listen(bell) and job:
-                    self._conclude(job.result())
-                    job = None
+                    receipts, job = self._conclude(job.result()), None
                 now_s = time.monotonic()
                 due = now_s >= self._write_s and (self._waiting or now_s >= self._writer.settle_s)
                 if due and not job and not stop.is_set():
@@ -60,6 +62,8 @@ class Subscriber:
                     may_ask = self._client.is_connected() and len(self._waiting) < BATCH
                     job = thread.submit(self._writer.write, self._waiting[:BATCH], may_ask)
                     job.add_done_callback(lambda _: ringer.send(b"."))
+                for receipt in filter(None, receipts):  # while the writer is at the next batch
+                    self._client.ack(receipt, 1)
         self._client.disconnect()
 
     def _listen(self, bell: socket.socket) -> bool:
@@ -67,6 +71,7 @@ class Subscriber:
         client = self._client
         if not client.socket() and time.monotonic() >= self._connect_s:
             self._connect_s = time.monotonic() + RETRY_S
+            self._ahead.clear()
             try:
                 client.reconnect()
             except OSError as error:
@@ -74,11 +79,9 @@ class Subscriber:
         link: list[Any] = [client.socket()] if client.socket() else []
         # While the database is away, the broker holds the rest; what it drops is asked for later.
         reading = link if len(self._waiting) < MOST_WAITING and self._waiting_bytes < MOST_WAITING_BYTES else []
-        decrypted = any(getattr(each, "pending", int)() for each in reading)
-        readable, writable, _ = select.select(
-            [bell, *reading], link * client.want_write(), [], 0 if decrypted else IDLE_S
-        )
-        if decrypted or any(each in readable for each in reading):
+        unread = any(self._ahead.holds_more or getattr(each, "pending", int)() for each in reading)
+        readable, writable, _ = select.select([bell, *reading], link * client.want_write(), [], 0 if unread else IDLE_S)
+        if unread or any(each in readable for each in reading):
             for _ in range(BATCH // 2):
                 count = len(self._waiting)
                 client.loop_read()
@@ -89,19 +92,20 @@ class Subscriber:
         client.loop_misc()
         return bell in readable and bool(bell.recv(1))
 
-    def _conclude(self, asks: list | None) -> None:
+    def _conclude(self, asks: list | None) -> list[int]:
+        """Returns the receipts of what the writer has committed."""
         if time.monotonic() > self._fed_s + 1:
             self._fed_s = time.monotonic()
             notify("WATCHDOG=1")
         if asks is None:
             self._write_s = time.monotonic() + RETRY_S
-            return
-        for receipt in filter(None, self._receipts[: self._writing]):
-            self._client.ack(receipt, 1)
+            return []
+        receipts = self._receipts[: self._writing]
         self._waiting_bytes -= sum(len(each.payload) for each in self._waiting[: self._writing])
         del self._waiting[: self._writing], self._receipts[: self._writing]
         for node, ask in asks:
             self._client.publish(topic(node, "ask"), encode(ask))
+        return receipts
 
     def _subscribe(self) -> None:
         self._receipts = [0] * len(self._waiting)  # on a new connection, those numbers may be other messages'
@@ -113,7 +117,7 @@ class Subscriber:
         self._client.subscribe([(each, 1) for each in topics])
 
     def _on_message(self, client: mqtt.Client, data: Any, message: mqtt.MQTTMessage) -> None:
-        delivery = Delivery(message.topic, bytes(message.payload[:LONGEST_PAYLOAD]), message.retain)
+        delivery = Delivery(message.topic, bytes(message.payload)[:LONGEST_PAYLOAD], message.retain)
         self._waiting.append(delivery)
         self._receipts.append(message.mid if message.qos else 0)
         self._waiting_bytes += len(delivery.payload)

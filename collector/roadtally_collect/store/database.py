@@ -41,13 +41,17 @@ class Database:
     """For one thread at a time. Outside `transaction`, each statement stands alone."""
 
     name: str  # safe to show: it holds no password
+    changed = 0  # rows, by the statements that returned none
     _connection: Any
     _failures: tuple[type[Exception], ...]
 
     def rows(self, query: str, *values: Any) -> list[Any]:
         try:
             cursor = self._connection.execute(self._dialect(query), values)
-            return cursor.fetchall() if cursor.description else []
+            if cursor.description:
+                return cursor.fetchall()
+            self.changed += max(0, cursor.rowcount)
+            return []
         except self._failures as error:
             raise Unavailable(f"the database {self.name} failed: {str(error).splitlines()[0]}") from None
 

@@ -5,18 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import orjson
 
 from roadtally.messages import Message, kind_of, timestamp
-from roadtally.ranges import union
 from roadtally_collect.store.database import Database
 
 HOUR_MS = 3_600_000
 PAGE = 10_000
 NUMBERED = re.compile(r"([0-9a-f]{16})-([1-9][0-9]{0,9})").fullmatch
 PLAIN_FIELDS = ("offset_s", "line", "direction", "position", "track", "class", "confidence", "model")
+plain_fields = itemgetter(*PLAIN_FIELDS)
 COLUMN_FIELDS = frozenset(("id", "node", "time", *PLAIN_FIELDS, "speed_kmh", "unsynced"))
 COLUMNS = {
     "events": f"stream, seq, node, time_ms, {', '.join(PLAIN_FIELDS)}, speed_kmh, unsynced, extra",
@@ -47,9 +48,9 @@ class Batch:
         """Raises ValueError if one of its times does not exist."""
         key, kind, unsynced = (*split_id(record["id"]), record["node"]), kind_of(record), int("unsynced" in record)
         if kind == "event":
-            further = record.keys() - COLUMN_FIELDS
+            further = () if COLUMN_FIELDS.issuperset(record) else record.keys() - COLUMN_FIELDS
             extra = orjson.dumps({name: record[name] for name in sorted(further)}).decode() if further else None
-            plain = map(record.__getitem__, PLAIN_FIELDS)
+            plain = plain_fields(record)
             self.rows["events"].append(
                 (*key, unix_ms(record["time"]), *plain, record.get("speed_kmh"), unsynced, extra)
             )
@@ -68,18 +69,22 @@ class Batch:
 
     def store(self, database: Database) -> int:
         """Inside a transaction. Returns how many of the events were new."""
-        numbers, hours, new = defaultdict(list), set(), 0
+        numbers: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+        hours, new = set(), 0
         for table, rows in self.rows.items():
-            rows.sort(key=lambda row: row[:2])  # collectors that write in one order cannot deadlock
-            query = f"INSERT INTO {table} ({COLUMNS[table]}) VALUES ... ON CONFLICT DO NOTHING RETURNING 1"
-            new += len(database.many(query, rows)) * (table == "events")
-            for row in rows:
-                numbers[row[0], row[2]].append((row[1], row[1]))
-                hours.add((row[2], row[3] // HOUR_MS))
+            rows.sort(key=itemgetter(0, 1))  # collectors that write in one order cannot deadlock
+            before = database.changed
+            database.many(f"INSERT INTO {table} ({COLUMNS[table]}) VALUES ... ON CONFLICT DO NOTHING", rows)
+            new += (database.changed - before) * (table == "events")
+            hours |= {(row[2], row[3] // HOUR_MS) for row in rows}
+            for key, same in groupby(rows, itemgetter(0, 2)):
+                seqs = {row[1] for row in same}
+                first, last = min(seqs), max(seqs)
+                numbers[key] += [(first, last)] if len(seqs) > last - first else zip(seqs, seqs, strict=True)
         hours |= {(row[2], (row[3] + row[4]) // HOUR_MS) for row in self.rows["coverage"]}
         if numbers or self.held or self.answered:
             arrival = {
-                "stored": [(*key, union(each)) for key, each in numbers.items() if each[0][0]],
+                "stored": [(*key, each) for key, each in numbers.items() if each[0] != (0, 0)],
                 "hours": list(hours),
                 "corrected": [row[4] for row in self.rows["corrections"]],
                 "held": self.held,

@@ -22,7 +22,7 @@ from roadtally.aim.saving import save
 from roadtally.aim.survey import Survey
 from roadtally.cameras.frame import Frame
 from roadtally.config import read_config
-from roadtally.delivery.journal import read_journal
+from roadtally.delivery.ledger import read_journal
 from roadtally.device.clock import is_synced
 from roadtally.errors import InputError, JobError
 from roadtally.messages import Message

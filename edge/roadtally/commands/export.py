@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from roadtally.commands.parser import check_writable
 from roadtally.config import SYSTEM_CONFIG, read_config
-from roadtally.delivery.journal import read_journal
+from roadtally.delivery.ledger import read_journal
 from roadtally.errors import InputError
 
 

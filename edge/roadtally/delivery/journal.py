@@ -8,8 +8,7 @@ import shutil
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -233,26 +232,6 @@ class Journal:
             with suppress(FileNotFoundError):
                 (self._folder / f"{ledger.FILE}{ending}").rename(self._folder / f"{ledger.DAMAGED_FILE}{ending}")
         log.warning("it is kept as %s, and 'roadtally export' reads what it can of it", ledger.DAMAGED_FILE)
-
-
-def read_journal(folder: Path) -> Iterator[str]:
-    """Every sound record, as JSON, from the oldest. A node may be writing meanwhile."""
-    if not (folder / ledger.FILE).is_file():
-        raise InputError(f"{folder} holds no journal; it is the state folder of a node that has run")
-    return _sound_texts(folder)
-
-
-def _sound_texts(folder: Path) -> Iterator[str]:
-    for path in filter(Path.is_file, (folder / ledger.DAMAGED_FILE, folder / ledger.FILE)):
-        try:
-            with closing(ledger.connect(path, write=False)) as file:
-                for number, first, last in file.execute("SELECT number, first, last FROM streams").fetchall():
-                    for start in range(first, last + 1, MOST_IN_A_COMMIT):
-                        end = min(last, start + MOST_IN_A_COMMIT - 1)
-                        yield from (text for _, text in ledger.sound_records(file, number, start, end))
-        except sqlite3.Error as error:
-            if path.name == ledger.FILE:
-                raise JobError(f"{path} cannot be read: {error}") from None
 
 
 def _lock(folder: Path) -> int:

@@ -1,14 +1,15 @@
-"""The journal's file: its tables, and how a record is packed into them."""
+"""The journal's file: its tables, how a record is packed into them, and reading it back."""
 
 import sqlite3
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
-from roadtally.errors import InputError
+from roadtally.errors import InputError, JobError
 
 FILE, DAMAGED_FILE, FORMAT = "journal.sqlite", "journal-damaged.sqlite", 1
-SEQ_BITS = 32
+SEQ_BITS, PAGE = 32, 2000
 # Small pages and no index keep a commit to the card short.
 TABLES = f"""
 PRAGMA page_size = 1024;
@@ -84,3 +85,23 @@ def sound_records(connection: sqlite3.Connection, number: int, first: int, last:
             continue
         if unpacker.eof and first <= found - key(number, 0) <= last:
             yield found - key(number, 0), text.decode()
+
+
+def read_journal(folder: Path) -> Iterator[str]:
+    """Every sound record, as JSON, from the oldest. A node may be writing meanwhile."""
+    if not (folder / FILE).is_file():
+        raise InputError(f"{folder} holds no journal; it is the state folder of a node that has run")
+    return _sound_texts(folder)
+
+
+def _sound_texts(folder: Path) -> Iterator[str]:
+    for path in filter(Path.is_file, (folder / DAMAGED_FILE, folder / FILE)):
+        try:
+            with closing(connect(path, write=False)) as file:
+                for number, first, last in file.execute("SELECT number, first, last FROM streams").fetchall():
+                    for start in range(first, last + 1, PAGE):
+                        end = min(last, start + PAGE - 1)
+                        yield from (text for _, text in sound_records(file, number, start, end))
+        except sqlite3.Error as error:
+            if path.name == FILE:
+                raise JobError(f"{path} cannot be read: {error}") from None

@@ -1,16 +1,22 @@
 """The `roadtally` command. Each subcommand is a module with a `run`, imported only when it is called."""
 
+import ctypes
 import logging
 import os
 from pathlib import Path
 
 from roadtally.commands.parser import Parser
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
 
 def main() -> int:
     # One thread costs the least CPU. FFmpeg's own log could show a camera's password.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
     os.environ.update(OPENCV_FFMPEG_LOGLEVEL="-8", OPENCV_LOG_LEVEL="SILENT")
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # or glibc's heap keeps a spare 1080p frame
+        mallopt(M_MMAP_THRESHOLD, 4 << 20)
+        mallopt(M_TRIM_THRESHOLD, 8 << 20)
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     parser = Parser("roadtally", "Count and classify the road users that pass a camera.")
 
